@@ -1,0 +1,13 @@
+"""The errors that users are meant to read."""
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+class NotFoundError(InputError):
+    """The thing named does not exist."""
+
+
+class ConflictError(InputError):
+    """The request is sound, but not in the present state of things."""

@@ -1,0 +1,10 @@
+"""How long work reports where it is."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float, str], None]
+"""Called with the share done, from 0 to 1, and the name of the present step."""
+
+
+def silent(done: float, step: str) -> None:
+    """Report to no one."""

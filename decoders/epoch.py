@@ -1,0 +1,52 @@
+"""What a decoder is given, and what it gives back.
+
+An epoch is (bins, channels) in microvolts: causally filtered EEG against the amplifier's own reference,
+averaged in bins of `STEP` from `BASELINE` before feedback. The grid is the same at any sampling rate,
+so a model does not depend on one. A channel that was missing or frozen during the epoch is NaN.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..schema.neural import Components, Magnitude, Valence
+
+STEP = 0.01
+BASELINE = 0.2
+EARLY_HORIZON = 0.26
+DEFAULT_HORIZON = 0.38
+
+
+def bin_count(horizon: float) -> int:
+    return round((BASELINE + horizon) / STEP)
+
+
+def bin_times(horizon: float) -> np.ndarray:
+    """The centre of each bin, in seconds after feedback."""
+    return (np.arange(bin_count(horizon)) + 0.5) * STEP - BASELINE
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a trial can teach, once its estimates have been published."""
+
+    epoch: np.ndarray
+    background: np.ndarray
+    """(bins, channels): the continuous signal from the previous trial's horizon to this one's, at most 4 s of it."""
+    continues: bool
+    """`background` follows the previous one without a break."""
+    positive: bool | None
+    """The true valence, where the markers give it."""
+    abs_rpe: float | None
+    """The learner's |RPE| in units of the reward range, where the markers give a choice."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Estimates from the EEG alone, or the reason that there are none."""
+
+    reason: str | None = None
+    valence: Valence | None = None
+    magnitude: Magnitude | None = None
+    components: Components | None = None
+    rewp_uv: float | None = None

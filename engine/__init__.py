@@ -1,0 +1,1 @@
+"""Chunks and markers in, events out, with no I/O."""

@@ -1,0 +1,1 @@
+"""Choices to reinforcement-learning estimates, and the tasks' rules."""

@@ -1,0 +1,1 @@
+"""The events and requests that cross the wire."""

@@ -1,0 +1,173 @@
+"""Opening a session, and asking how it is."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .base import Given, Name, Sent
+from .learner import LearnerName, LoopMode, TaskSettings
+from .limits import MAX_NOTE, MAX_RATE, MAX_STREAM_CHANNELS, MIN_RATE
+from .markers import MarkerMap
+from .neural import DecoderState, ScalpPatterns
+from .rigs import LslQuery, Rig
+
+Speed = Annotated[float, Field(ge=0.1, le=10_000)]
+
+
+class Replayed(Given):
+    """An uploaded recording, played with its own markers."""
+
+    recording: Name
+    speed: Speed = 1
+
+
+class IngestLayout(Given):
+    rate: Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
+    channels: Annotated[list[Name], Field(min_length=1, max_length=MAX_STREAM_CHANNELS)]
+    name: Name = "ingest"
+
+
+class Ingested(Given):
+    """EEG that a sender pushes over the ingest websocket."""
+
+    ingest: IngestLayout
+
+
+class SimulatorSettings(Given):
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    plays: bool = True
+    """The simulated participant does the session's task. If false, its EEG answers the markers that you send."""
+    speed: Speed = 1
+
+
+class Simulated(Given):
+    """A simulated participant."""
+
+    simulated: SimulatorSettings
+
+
+class TriggerChannel(Given):
+    """Markers from a channel of the EEG stream."""
+
+    channel: Name
+
+
+class SessionRequest(Given):
+    participant: Name = "unnamed"
+    eeg: LslQuery | Replayed | Ingested | Simulated | None = None
+    """May be left out only when `loop` is `behaviour`."""
+    markers: LslQuery | TriggerChannel | None = None
+    """By default, the EEG stream's trigger channels. Markers sent over REST or a websocket always count."""
+    marker_map: MarkerMap = {}
+    rig: Name | Rig | None = None
+    model: Name | None = None
+    adapt: bool = False
+    """Go on learning from the given model. With no model, the decoder always learns."""
+    learner: LearnerName = "default"
+    task: TaskSettings | None = None
+    loop: LoopMode = "eeg"
+    """What knowledge monitoring is fed: this EEG, none, this EEG shuffled, or that of the session `yoked_to`."""
+    yoked_to: Name | None = None
+    lsl_out: Name | None = None
+    """Also publish the events as an LSL marker stream of this name."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if self.eeg is None and self.loop != "behaviour":
+            raise ValueError('give `eeg`, such as {"lsl": "NAME"}, or set `loop` to "behaviour" to run without it')
+        if (self.loop == "yoked") != (self.yoked_to is not None):
+            raise ValueError('`loop` = "yoked" and `yoked_to` go together: give both or neither')
+        if isinstance(self.eeg, Replayed | Simulated) and isinstance(self.markers, LslQuery):
+            raise ValueError("a recording or a simulation is not on LSL's clock: leave `markers` out")
+        return self
+
+
+class ContinueRequest(Given):
+    model: Name | None = None
+    """Go on with this model. By default, with the decoder as it was."""
+    adapt: bool = False
+
+
+class DecodeRequest(Given):
+    """Decode a stored session again, into a new one. What is left out stays as it was."""
+
+    marker_map: MarkerMap | None = None
+    model: Name | None = None
+    adapt: bool | None = None
+    rig: Name | Rig | None = None
+
+
+class NextRequest(Given):
+    after_trial: Annotated[int, Field(ge=0)] | None = None
+    """Wait until this many trials are decoded. By default, for every feedback marker received so far."""
+
+
+class Note(Given):
+    text: Annotated[str, Field(min_length=1, max_length=MAX_NOTE)]
+
+
+class Health(Sent):
+    stream: Literal["waiting", "flowing", "lost", "none"] = "waiting"
+    storing: bool = True
+    """False while the disk refuses writes."""
+    seconds: float = 0
+    """Of EEG received."""
+    measured_rate: float | None = None
+    latency: float | None = None
+    """Recent median, from receiving a trial's last sample to handing its event to the subscribers."""
+
+
+class SessionState(Sent):
+    id: str
+    participant: str
+    status: Literal["running", "paused", "stopped", "interrupted", "failed"]
+    created: datetime
+    request: SessionRequest
+    """With the present marker map and model."""
+    parent: str | None = None
+    """The session that this one decodes again."""
+    simulated: bool = False
+    channels: list[str] = []
+    rate: float | None = None
+    runs: int = 1
+    seq: int = 0
+    trials: int = 0
+    rejected: int = 0
+    labels: dict[str, int] = {}
+    """How often each marker label has arrived."""
+    unmapped: list[str] = []
+    health: Health = Health()
+    decoder: DecoderState | None = None
+
+
+class Averages(Sent):
+    """Running ERPs of the accepted trials, and the decoder's scalp patterns."""
+
+    times: list[float] = []
+    channels: list[str] = []
+    wins: int = 0
+    losses: int = 0
+    win: list[list[float]] = []
+    """By channel, then time."""
+    loss: list[list[float]] = []
+    scalp: ScalpPatterns | None = None
+
+
+class Traces(Sent):
+    """The filtered EEG since the previous message, for display."""
+
+    start: float
+    """Seconds from the run's first sample."""
+    step: float
+    channels: list[str]
+    samples: list[list[float]]
+    """By channel, then time."""
+    sd: list[float]
+    """For every channel of the session, over the last second."""
+    markers: list[tuple[float, str]]
+
+
+class Clock(Sent):
+    now: float
+    """The service's clock, which is LSL's on its machine."""

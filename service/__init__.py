@@ -1,0 +1,1 @@
+"""Sessions, REST, websockets, storage and the command line."""

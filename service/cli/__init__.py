@@ -1,0 +1,34 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from ...common.errors import InputError
+
+COMMANDS = ["demo", "serve", "calibrate", "decode", "replay", "inspect", "streams", "simulate", "fit", "report", "bridge"]
+
+app = typer.Typer(
+    help="Decode reward prediction errors from EEG in real time.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name in COMMANDS:
+    if find_spec(f".{name}", __name__):
+        app.command()(getattr(import_module(f".{name}", __name__), name))
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough; Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,11 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Recordings: consecutive runs of one person.")]
+Markers = Annotated[Path | None, typer.Option(metavar="MAP", help="The marker map. JSON markers need none.")]
+RigName = Annotated[str | None, typer.Option("--rig", metavar="RIG", help="A preset's name, or a rig file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,1 @@
+"""Where EEG and markers come from."""
