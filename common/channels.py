@@ -30,5 +30,5 @@ def positions(names: Sequence[str]) -> np.ndarray:
 def _standard_positions() -> dict[str, np.ndarray]:
     import mne
 
-    montage = mne.channels.make_standard_montage("standard_1005")
+    montage = mne.channels.make_standard_montage("colin27_1005")
     return {name.casefold(): place for name, place in montage.get_positions()["ch_pos"].items()}
