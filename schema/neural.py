@@ -54,6 +54,14 @@ class DecoderState(Sent):
     """Channels that are not in use now, each with its reason."""
 
 
+class CurvePoint(Sent):
+    """The cross-validated AUC that a number of calibration trials gave."""
+
+    trials: int
+    valence: float
+    magnitude: float | None = None
+
+
 class Quality(Sent):
     """What calibration found."""
 
@@ -65,5 +73,25 @@ class Quality(Sent):
     simulated: bool = False
     valence: Score | None = None
     magnitude: Score | None = None
+    early: Score | None = None
+    """Valence from the 220 ms window alone, as `early` events give it."""
+    sensory: Score | None = None
+    """Valence from the first 150 ms alone. Above chance, it points to the look of the feedback and not to reward."""
+    base_rate: float | None = None
+    """The share of positive trials."""
+    curve: list[CurvePoint] = []
+    advice: str | None = None
+    """Whether another run is worth recording."""
+    bad_channels: dict[str, str] = {}
+    """Channels that the model leaves out, each with its reason."""
+    rejected: dict[str, int] = {}
+    """How many trials were left out, by reason. `trials` counts the rest."""
+    reference: str | None = None
+    eyes: str | None = None
+    """What is done about blinks and eye movements."""
+    rewp_latency: float | None = None
+    """The centre of the window of `rewp_uv`, in seconds. Null without FCz."""
+    priors: int = 0
+    """How many earlier models it started from."""
     scalp: ScalpPatterns | None = None
     warnings: list[str] = []

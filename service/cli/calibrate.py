@@ -1,0 +1,53 @@
+"""rewp calibrate"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ...common.errors import InputError
+from .options import AsJson, Markers, RigName, Runs
+from .progress import progress_bar
+
+
+def calibrate(
+    runs: Runs,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
+    markers: Markers = None,
+    rig: RigName = None,
+    method: Annotated[
+        Literal["default", "paper"], typer.Option(help="`paper` uses only the window filters of Philiastides 2010.")
+    ] = "default",
+    horizon: Annotated[float, typer.Option(metavar="SECONDS", help="How long after feedback to answer.")] = 0.38,
+    prior: Annotated[
+        list[Path] | None, typer.Option(metavar="MODEL...", help="Earlier models, of this person or of others.")
+    ] = None,
+    eyes: Annotated[Path | None, typer.Option(metavar="RUN", help="A recording of cued blinks and saccades.")] = None,
+    figure: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the summary as .png or .svg.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a model to recorded runs and print its cross-validated quality."""
+    from ...calibration.calibrate import calibrate as fit
+    from ...calibration.figure import draw_summary
+    from ...calibration.summary import describe
+    from ...decoders.model import Model
+    from ...streams.marker_file import read_setup
+    from ...streams.runs import open_runs
+
+    if not output.parent.is_dir():
+        raise InputError(f"There is no folder {output.parent}. Create it, or save the model elsewhere.")
+    setup = read_setup(markers, rig)
+    with progress_bar() as progress:
+        model = fit(
+            open_runs(runs, setup.rig),
+            setup.marker_map,
+            method=method,
+            horizon=horizon,
+            priors=[Model.load(path) for path in prior or []],
+            eyes=open_runs([eyes], setup.rig)[0] if eyes else None,
+            progress=progress,
+        )
+    model.save(output)
+    print(model.quality.model_dump_json() if as_json else describe(model.quality))
+    if figure:
+        draw_summary(model.quality, figure)
