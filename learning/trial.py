@@ -1,4 +1,4 @@
-"""One trial of behaviour."""
+"""One trial of behaviour, and what the EEG said of it."""
 
 from dataclasses import dataclass
 
@@ -14,3 +14,16 @@ class Trial:
     rt: float | None = None
     block: int = 1
     """When it changes, the old names stand for new items and values start afresh."""
+
+    @property
+    def decided(self) -> bool:
+        """Whether one of several options was chosen. Only then does the choice say anything of the chooser."""
+        return len(self.options) > 1 and self.choice in self.options
+
+
+@dataclass(frozen=True)
+class Neural:
+    """The decoder's estimates for one feedback."""
+
+    p_positive: float | None = None
+    abs_rpe: float | None = None

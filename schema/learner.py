@@ -10,10 +10,20 @@ LearnerName = Literal["default", "philiastides", "williams"]
 LoopMode = Literal["eeg", "behaviour", "shuffled", "yoked"]
 
 
+class Uncertainty(Sent):
+    """The two measures of Philiastides 2010 for the chosen option, before this feedback, with rewards scaled to 0-1."""
+
+    variance: float
+    """Of a beta distribution over its chance of paying."""
+    smoothed_abs_rpe: float
+    """The running mean of the size of its prediction errors."""
+
+
 class LearnerEstimate(Sent):
     """The model of the participant on one trial. Values are in the task's reward units."""
 
     expected: float
+    """The value of the choice before the feedback. Without a choice, the reward rate."""
     rpe: float | None
     """Null when the feedback carried no reward."""
     p_options: dict[str, float]
@@ -21,16 +31,57 @@ class LearnerEstimate(Sent):
     values: dict[str, float]
     """After learning from this trial."""
     alpha: float | None
+    """The learning rate. Null until there has been a choice."""
     beta: float | None
+    """The inverse temperature, with rewards scaled to 0-1 (for `williams`, to -1 and +1)."""
+    alpha_interval: tuple[float, float] | None = None
+    """95% credible interval."""
+    beta_interval: tuple[float, float] | None = None
+    initial_weight: float | None = None
+    """Of the `williams` learner alone."""
+    uncertainty: Uncertainty | None = None
+    p_switch: float | None = None
+    """The probability of another choice, were this same trial offered next."""
+
+
+class Interval(Sent):
+    """An estimate and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class CurvePoint(Interval):
+    """Accuracy at the items' first, second, third... showing."""
+
+    showing: int
+    trials: int
 
 
 class Knowledge(Sent):
     """What the participant knows after a trial."""
 
     p_known: dict[str, float]
-    """For each item met so far, the probability that it is known rather than guessed."""
+    """For each item, the probability that it is known rather than guessed. At most the 200 met most recently."""
     eeg_weight: float
-    """How much the decoded EEG counts. Zero until it has proved itself on this person."""
+    """How much the decoded EEG counts, from 0 to 1. Zero until it has proved itself on this person."""
+    eeg_auc: Interval | None = None
+    """How well the EEG has told surprising from expected among correct answers. Null while these are too few."""
+    p_guess: float | None = None
+    """The probability that this trial's answer was a guess."""
+    items: int = 0
+    """How many items have been met."""
+    known: float = 0
+    """How many of them are known now, in expectation."""
+    curve: list[CurvePoint] = []
+    """The learning curve so far, up to the tenth showing."""
+    accuracy: Interval | None = None
+    """Forecast of the share correct, if every item met so far were tested now."""
+    retention: Interval | None = None
+    """The same, after a delay worth 100 trials."""
+    trials_to_mastery: Interval | None = None
+    """Forecast of the trials still needed. docs/learning.md defines mastery."""
 
 
 class TaskSettings(Given):
@@ -38,6 +89,7 @@ class TaskSettings(Given):
 
     name: Literal["reversal", "words"]
     schedule: Literal["paper", "adaptive"] = "paper"
+    """For `words`: the blocks of Williams 2019, or whichever item gains most from being shown."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     trials: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     """Stop after this many at the latest."""

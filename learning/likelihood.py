@@ -1,0 +1,115 @@
+"""Fitting a rule and a softmax to finished trials."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .posterior import log_prior_alpha, log_prior_beta
+from .rules import RescorlaWagner, Rule, StimulusResponse
+from .scale import RewardScale
+from .trial import Trial
+
+MIN_BETA, MAX_BETA = 0.01, 50.0
+RATE = (0.001, 0.999)
+
+
+@dataclass(frozen=True)
+class Model:
+    rule: Callable[..., Rule]
+    bounds: dict[str, tuple[float, float]]
+    """The rule's parameters. Every model also has the softmax's `beta`."""
+
+
+MODELS = {
+    "philiastides": Model(RescorlaWagner, {"alpha": RATE}),
+    "williams": Model(StimulusResponse, {"alpha": RATE, "initial_weight": (-1, 1)}),
+    "asymmetric": Model(RescorlaWagner, {"alpha": RATE, "loss_alpha": RATE}),
+    "forgetting": Model(RescorlaWagner, {"alpha": RATE, "decay": (0, 1)}),
+}
+
+
+@dataclass(frozen=True)
+class Course:
+    """What a rule expected along a series of trials, under each of its settings. Rewards are scaled to 0-1."""
+
+    expected: np.ndarray
+    """(trials, settings): the value of the choice before each feedback."""
+    advantage: np.ndarray
+    """(options of all decided trials, settings): each option's value less that of the trial's choice."""
+    starts: np.ndarray
+    """The row of `advantage` at which each decided trial starts."""
+
+    def log_p_choices(self, beta: np.ndarray) -> np.ndarray:
+        """(decided trials, settings), for one inverse temperature per setting."""
+        if not len(self.starts):
+            return self.advantage
+        return -np.log(np.add.reduceat(np.exp(np.minimum(self.advantage * beta, 500)), self.starts))
+
+
+def replay(rule: Rule, trials: Sequence[Trial]) -> Course:
+    expected, advantages, block = [], [], None
+    for trial in trials:
+        if trial.block != block:
+            block = trial.block
+            rule.reset()
+        if trial.decided:
+            values = rule.values(trial.stimulus, trial.options)
+            expected.append(values[trial.options.index(trial.choice)])
+            advantages.append(values - expected[-1])
+        else:
+            expected.append(rule.values(trial.stimulus, [trial.choice])[0])
+        if trial.reward is not None:
+            rule.update(trial.stimulus, trial.choice, trial.reward)
+    none = np.empty((0, len(rule.alpha)))
+    starts = np.cumsum([0, *map(len, advantages)])[:-1]
+    return Course(np.vstack([none, *expected]), rule.gain * np.vstack([none, *advantages]), starts)
+
+
+def fit(model: Model, trials: Sequence[Trial], scale: RewardScale, *, priors: bool = False) -> dict[str, float]:
+    """The most likely parameters, `beta` among them; with `priors`, the most probable under the live learner's priors.
+
+    One pass over the trials serves a whole grid of settings, so the search is a grid that closes in on its best point.
+    """
+    points, passes = (25, 2) if len(model.bounds) == 1 else (11, 4)
+    # Rates crowd towards zero, where the likelihood changes fastest.
+    spread = np.linspace(0, 1, points)
+    axes = [low + (high - low) * spread ** (2 if low >= 0 else 1) for low, high in model.bounds.values()]
+    found = {}
+    for _ in range(passes):
+        grid = dict(zip(model.bounds, (x.ravel() for x in np.meshgrid(*axes, indexing="ij")), strict=True))
+        beta, score = _best_betas(replay(model.rule(scale, **grid), trials), len(grid["alpha"]), priors)
+        best = int(np.argmax(score + (log_prior_alpha(grid["alpha"]) if priors else 0)))
+        found = {name: float(values[best]) for name, values in (grid | {"beta": beta}).items()}
+        at = np.unravel_index(best, [points] * len(axes))
+        reach = len(axes)
+        axes = [
+            np.linspace(axis[max(i - reach, 0)], axis[min(i + reach, points - 1)], points)
+            for axis, i in zip(axes, at, strict=True)
+        ]
+    return found
+
+
+def _best_betas(course: Course, settings: int, priors: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Golden-section search for all settings at once. The log likelihood is concave in beta, so it has one peak."""
+
+    def score(log_beta: np.ndarray) -> np.ndarray:
+        beta = np.exp(log_beta)
+        return course.log_p_choices(beta).sum(axis=0) + (log_prior_beta(beta) if priors else 0)
+
+    ratio = (5**0.5 - 1) / 2
+    near, far = np.full(settings, np.log(MIN_BETA)), np.full(settings, np.log(MAX_BETA))
+    best = near + ratio * (far - near)
+    highest = score(best)
+    for _ in range(18):
+        probe = near + ratio * (best - near)
+        height = score(probe)
+        better = height > highest
+        near, far = np.where(better, near, far), np.where(better, best, probe)
+        best, highest = np.where(better, probe, best), np.maximum(height, highest)
+    return np.exp(best), highest
+
+
+def course_of(model: Model, parameters: dict[str, float], trials: Sequence[Trial], scale: RewardScale) -> Course:
+    """The course under one setting."""
+    return replay(model.rule(scale, **{name: np.array([parameters[name]]) for name in model.bounds}), trials)

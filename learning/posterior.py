@@ -1,0 +1,61 @@
+"""A rule's parameters, re-estimated after every choice."""
+
+import numpy as np
+
+from .rules import Rule, softmax
+
+ALPHAS = 1 / (1 + np.exp(-np.linspace(-5, 4, 28)))
+BETAS = np.geomspace(0.2, 50, 24)
+LAPSE = 1e-3
+
+
+def log_prior_alpha(alpha: np.ndarray) -> np.ndarray:
+    """Normal in the log odds: 95% of it lies between 0.02 and 0.91."""
+    return -0.5 * ((np.log(alpha / (1 - alpha)) + 0.8) / 1.6) ** 2
+
+
+def log_prior_beta(beta: np.ndarray) -> np.ndarray:
+    """Normal in the logarithm: 95% of it lies between 0.6 and 28."""
+    return -0.5 * np.log(beta / 4) ** 2
+
+
+class Posterior:
+    """Bayes' rule on a grid: the rule's settings by the softmax's inverse temperatures."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._betas = BETAS * rule.gain
+        self._alphas, self._alpha_index = np.unique(rule.alpha, return_inverse=True)
+        prior = np.exp(log_prior_alpha(rule.alpha)[:, None] + log_prior_beta(BETAS))
+        self._weights = prior / prior.sum()
+
+    @property
+    def settings(self) -> np.ndarray:
+        """The probability of each of the rule's settings."""
+        return self._weights.sum(axis=1)
+
+    def forecast(self, values: np.ndarray) -> np.ndarray:
+        """The probability of each option, from values of shape (options, settings)."""
+        return self._likelihoods(values).reshape(len(values), -1) @ self._weights.ravel()
+
+    def update(self, values: np.ndarray, chosen: int) -> None:
+        # The floor lets a setting that was ruled out come back when the person changes.
+        weights = self._weights * self._likelihoods(values)[chosen] + 1e-30
+        self._weights = weights / weights.sum()
+
+    def alpha(self) -> tuple[float, float, float]:
+        """The mean and a 95% interval."""
+        return _summary(self._alphas, np.bincount(self._alpha_index, self.settings))
+
+    def beta(self) -> tuple[float, float, float]:
+        return _summary(BETAS, self._weights.sum(axis=0))
+
+    def _likelihoods(self, values: np.ndarray) -> np.ndarray:
+        return (1 - LAPSE) * softmax(values[:, :, None] * self._betas) + LAPSE / len(values)
+
+
+def _summary(grid: np.ndarray, mass: np.ndarray) -> tuple[float, float, float]:
+    # Each point stands for the cell around it, so an interval is never narrower than the grid can tell.
+    edges = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
+    low, high = np.interp([0.025, 0.975], np.concatenate([[0], mass.cumsum()]), edges).tolist()
+    mean = float(grid @ mass)
+    return mean, min(low, mean), max(high, mean)
