@@ -8,18 +8,29 @@ from .base import Given, Name, Sent
 from .limits import MAX_STREAM_CHANNELS
 
 ChannelKind = Literal["eeg", "eog", "trigger", "photodiode", "other"]
+Names = Annotated[list[Name], Field(max_length=MAX_STREAM_CHANNELS)]
 
 
 class Rig(Given):
     """Corrections to what a stream or a file says of itself."""
 
     preset: Name | None = None
-    """A built-in rig to start from."""
-    channels: Annotated[list[Name], Field(max_length=MAX_STREAM_CHANNELS)] | None = None
+    """A built-in rig to start from. By default it is recognised; `generic` turns that off."""
+    channels: Names | None = None
     """Names, in the stream's order."""
-    kinds: dict[Name, ChannelKind] = {}
+    rename: Annotated[dict[Name, Name], Field(max_length=MAX_STREAM_CHANNELS)] = {}
+    """New names for some of the channels. Those with no name go by their number, from 1."""
+    kinds: Annotated[dict[Name, ChannelKind], Field(max_length=MAX_STREAM_CHANNELS)] = {}
     unit: Literal["V", "mV", "uV", "nV"] | None = None
+    """By default, the declared unit, checked against the size of the signal."""
+    triggers: Names | None = None
+    """The channels whose codes become markers. By default, every trigger channel."""
     trigger_mask: Annotated[int, Field(ge=1, lt=2**32)] | None = None
+    """The bits that hold the code."""
+    trigger_hold: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Samples for which a code must stand to count. By default, one."""
+    clock: Literal["auto", "lsl", "unix"] = "auto"
+    """The clock of an LSL stream's EEG stamps."""
     delay: Annotated[float, Field(ge=-2, le=2)] = 0
     """Seconds from a marker to the moment that the participant sees it."""
 
