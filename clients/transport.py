@@ -1,0 +1,101 @@
+"""Requests and websockets to one service, with its refusals turned into `ServiceError`."""
+
+import os
+import ssl
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
+
+from ..schema.limits import MAX_MESSAGE_BYTES
+from .errors import ServiceError, UnreachableError
+
+RETRY_SECONDS = 0.5
+CONFLICT = 409
+
+_REFUSALS = {
+    4401: "the service refused the token: pass `token`, or set REWP_TOKEN",
+    4404: "the session does not exist, or was deleted",
+    4409: "the session is not running: continue it, or open another",
+}
+
+
+class Transport:
+    def __init__(self, url: str, token: str | None, cafile: str | os.PathLike[str] | None) -> None:
+        address = urlsplit(url if "://" in url else f"http://{url}")
+        if address.scheme not in ("http", "https") or not address.hostname:
+            raise ServiceError("the service's address must look like http://127.0.0.1:8420")
+        self.url = f"{address.scheme}://{address.netloc}{address.path.rstrip('/')}"
+        token = token or parse_qs(address.fragment).get("token", [os.environ.get("REWP_TOKEN")])[0]
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._tls = ssl.create_default_context(cafile=cafile) if address.scheme == "https" else None
+        # The service sits beside the rig, so a campus proxy named in the environment must not be used.
+        self._http = httpx.AsyncClient(
+            base_url=f"{self.url}/v1",
+            headers=self._headers,
+            verify=self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            timeout=httpx.Timeout(60, connect=5),
+            trust_env=False,
+        )
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    @asynccontextmanager
+    async def stream(self, method: str, path: str, **options: Any) -> AsyncGenerator[httpx.Response]:
+        """A successful response whose body is still to be read."""
+        try:
+            async with self._http.stream(method, path, **options) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise self._refusal(response)
+                yield response
+        except httpx.TransportError as error:
+            raise self._unreachable(error) from None
+
+    async def call(self, method: str, path: str, **options: Any) -> Any:
+        """The JSON of the answer, if it has any."""
+        async with self.stream(method, path, **options) as response:
+            return response.json() if await response.aread() else None
+
+    @asynccontextmanager
+    async def socket(self, path: str) -> AsyncGenerator[ClientConnection]:
+        """An open websocket. Whatever ends it, other than a clean close while iterating, is a `ServiceError`."""
+        try:
+            async with connect(
+                f"ws{self.url.removeprefix('http')}/v1{path}",
+                additional_headers=self._headers,
+                ssl=self._tls,
+                proxy=None,
+                compression=None,
+                max_size=MAX_MESSAGE_BYTES,
+                ping_interval=5,
+                ping_timeout=15,
+                close_timeout=2,
+            ) as socket:
+                yield socket
+        except ConnectionClosed as error:
+            if error.rcvd and error.rcvd.code in _REFUSALS:
+                raise ServiceError(_REFUSALS[error.rcvd.code], error.rcvd.code - 4000) from None
+            raise self._unreachable(error) from None
+        except InvalidStatus as error:
+            if (status := error.response.status_code) in (401, 403, 404):
+                raise ServiceError(f"the service refused the websocket ({status}): check the token", status) from None
+            raise self._unreachable(error) from None
+        except (OSError, InvalidHandshake) as error:
+            raise self._unreachable(error) from None
+
+    def _refusal(self, response: httpx.Response) -> ServiceError:
+        status = response.status_code
+        if response.headers.get("content-type", "").startswith("application/json"):
+            return ServiceError(str(response.json().get("detail")), status)
+        kind = UnreachableError if status in (502, 503, 504) else ServiceError
+        return kind(f"{self.url} answered {status} {response.reason_phrase}: is that the address of rewp?", status)
+
+    def _unreachable(self, cause: Exception) -> UnreachableError:
+        detail = str(cause) or type(cause).__name__
+        return UnreachableError(f"no answer from {self.url} ({detail}): check that `rewp serve` runs there")
