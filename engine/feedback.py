@@ -1,0 +1,94 @@
+"""The course of one feedback, from its marker to its last event."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..decoders.decoder import Decoder
+from ..decoders.epoch import EARLY_HORIZON, Evidence, Reading
+from ..learning.trial import Neural
+from ..learning.tutor import Tutor
+from ..schema.events import EarlyEvent, KnowledgeEvent, TrialEvent
+from .agenda import Steps, Task
+from .assembly import Feedback
+from .marker import Marker
+from .signal import Alignment, Signal, UnusableError
+
+Observer = Callable[[TrialEvent, Evidence | None], None]
+"""Sees each trial after it is published, with its EEG unless that could not be cut."""
+
+
+@dataclass
+class Readers:
+    """Those who get to see each trial."""
+
+    decoder: Decoder | None
+    tutor: Tutor | None
+    observer: Observer | None
+    horizon: float
+
+
+def follow(
+    event: TrialEvent, feedback: Feedback, marker: Marker, task: Task, signal: Signal, readers: Readers
+) -> Steps:
+    """Fill in `event`. Whatever can be done before the last sample is, and learning waits until after the yield."""
+    decoder, tutor = readers.decoder, readers.tutor
+    learned = tutor.learn(feedback.trial) if tutor else None
+    event.learner = learned.estimate if learned else None
+    evidence = None
+    try:
+        if task.given_up or task.near is None:
+            raise UnusableError(task.given_up)
+        at = signal.align(marker, task.near)
+        event.onset = at.onset / signal.rate
+        if decoder and readers.horizon >= EARLY_HORIZON:
+            yield signal.complete_at(at, EARLY_HORIZON)
+            if not task.given_up:
+                yield _early(event, signal, at, decoder)
+        stop = signal.complete_at(at, readers.horizon)
+        yield stop
+        if task.given_up:
+            raise UnusableError(task.given_up)
+        epoch = signal.epoch(at, readers.horizon)
+    except UnusableError as unusable:
+        reading = Reading(str(unusable))
+        yield _filled(event, reading, decoder)
+    else:
+        reading = decoder.read(epoch) if decoder else Reading()
+        yield _filled(event, reading, decoder)
+        truth = (learned.positive, learned.abs_rpe) if learned else (None, None)
+        evidence = Evidence(epoch, *signal.background(stop), *truth)
+    if tutor and (knowledge := tutor.monitor(feedback.trial, _neural(reading))):
+        yield KnowledgeEvent(trial=event.trial, loop=tutor.loop, knowledge=knowledge)
+    if decoder and evidence:
+        yield from decoder.update(evidence, reading)
+    if readers.observer:
+        readers.observer(event, evidence)
+
+
+def _early(trial: TrialEvent, signal: Signal, at: Alignment, decoder: Decoder) -> EarlyEvent:
+    try:
+        reading = decoder.read_early(signal.epoch(at, EARLY_HORIZON))
+    except UnusableError as unusable:
+        reading = Reading(str(unusable))
+    return EarlyEvent(
+        trial=trial.trial,
+        run=trial.run,
+        onset=trial.onset,
+        id=trial.id,
+        status="rejected" if reading.reason else "ok",
+        reason=reading.reason,
+        valence=reading.valence,
+        weak=decoder.weak,
+    )
+
+
+def _filled(event: TrialEvent, reading: Reading, decoder: Decoder | None) -> TrialEvent:
+    verdict = {"status": "rejected" if reading.reason else "ok", "weak": not decoder or decoder.weak}
+    vars(event).update(vars(reading), **verdict)
+    return event
+
+
+def _neural(reading: Reading) -> Neural | None:
+    if reading.valence is None:
+        return None
+    return Neural(reading.valence.p_positive, reading.magnitude.abs_rpe if reading.magnitude else None)
