@@ -54,6 +54,8 @@ class StreamSummary(Sent):
     rate: float
     role: Literal["eeg", "markers", "other"]
     channels: list[str]
+    kinds: list[ChannelKind] = []
+    """Of an EEG stream's channels."""
     rig: str | None = None
     """The preset that it matches."""
     problems: list[str] = []

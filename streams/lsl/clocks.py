@@ -1,0 +1,135 @@
+"""Bringing stamps onto this machine's LSL clock, whichever clock their source used. No I/O."""
+
+import math
+from collections import deque
+from typing import Literal, NamedTuple
+
+from ...engine.marker import Marker
+from ...schema.events import Level, StatusEvent
+
+FOREIGN = 120.0
+"""Seconds off, past which stamps are taken to be on another clock."""
+SLEW, STEP = 500e-6, 0.05
+WINDOW = 1.0
+SKEWED = 1.0
+PROMPT = 0.25
+
+
+class Arrival(NamedTuple):
+    """A marker as it was sent."""
+
+    label: str
+    stamp: float
+    correction: float
+    """From its outlet's LSL clock to ours."""
+    local: bool
+    time: float
+
+
+def eased(value: float, measured: float, elapsed: float) -> float:
+    """Follow a clock's drift but not the noise of its measurement. A clock that was set is followed at once."""
+    error = measured - value
+    return measured if abs(error) > STEP else value + math.copysign(min(abs(error), SLEW * elapsed), error)
+
+
+class Clocks:
+    """The EEG's clock is judged by its first stamps, and again after a jump. Each marker is judged against the EEG.
+
+    Stamps that run faster than time, as in a quick replay, are left alone. `now` is our LSL clock, and
+    `wall` is what takes our Unix time to it.
+    """
+
+    def __init__(self, setting: Literal["auto", "lsl", "unix"], notices: deque[StatusEvent]) -> None:
+        self._setting, self._notices = setting, notices
+        self._kind: Literal["lsl", "unix", "own"] = "lsl"
+        self._offset = 0.0
+        self.latest: float | None = None
+        """The newest EEG stamp, on our clock."""
+        self._window_end, self._lead, self._last_lead = 0.0, -math.inf, math.nan
+        self._skew = 0.0
+        self._told: set[str] = set()
+
+    def eeg_offset(
+        self, first: float, last: float, *, correction: float, local: bool, now: float, wall: float
+    ) -> float:
+        """What to add to a chunk's stamps, given its first and last."""
+        if self._kind == "lsl":
+            self._offset = correction
+        if not math.isfinite(first + last):
+            return self._offset
+        jump = math.inf if self.latest is None else first + self._offset - self.latest
+        if abs(jump) > FOREIGN or (self._kind != "lsl" and last + self._offset < (self.latest or 0) - SKEWED):
+            self._judge(first, last, correction, local, now, wall)
+        self.latest = last + self._offset
+        self._lead = max(self._lead, self.latest - now)
+        offset = self._offset
+        if now > self._window_end:
+            self._review(now, wall)
+        return offset
+
+    def marker(self, arrival: Arrival, wall: float) -> Marker:
+        label, stamp, correction, local, now = arrival
+        eeg_now = now if self.latest is None else self.latest
+        offsets = {"lsl": correction, "unix": wall}
+        if self._kind != "lsl":
+            offsets["unix" if abs(self._offset - wall) < FOREIGN else "own"] = self._offset
+        kind = min(offsets, key=lambda kind: abs(stamp + offsets[kind] - eeg_now))
+        placed = stamp + offsets[kind]
+
+        if abs(placed - eeg_now) > FOREIGN / 2 and abs(placed - now) > FOREIGN / 2 > abs(eeg_now - now):
+            self._tell(
+                "marker lost",
+                "error",
+                f"A marker is stamped {stamp + correction - now:+.0f} s from now, on a clock that cannot be placed. "
+                "Stamp markers with LSL's local_clock(), or leave the stamp out.",
+            )
+            return Marker(label, stamp + correction)
+        if kind == "unix":
+            self._tell("marker unix", "info", "The markers are stamped in Unix time, and are moved to LSL's clock.")
+            if not local and offsets[kind] == wall and not 0 <= now - placed < STEP:
+                placed = now  # the two machines disagree on the time of day
+        elif self._skew > SKEWED and abs(placed - now) < PROMPT:
+            placed += self._skew  # EEG cannot come from the future, so its clock is ahead of the marker's
+        return Marker(label, placed)
+
+    def _judge(self, first: float, last: float, correction: float, local: bool, now: float, wall: float) -> None:
+        def fits(offset: float) -> bool:
+            return first + offset - FOREIGN < now < last + offset + FOREIGN
+
+        self._lead, self._last_lead, self._skew = -math.inf, math.nan, 0.0
+        if self._setting == "lsl" or (self._setting == "auto" and fits(correction)):
+            self._kind, self._offset = "lsl", correction
+        elif self._setting == "unix" or (local and fits(wall)):
+            self._kind, self._offset = "unix", wall
+            self._tell("unix", "info", "The EEG is stamped in Unix time, and is moved to LSL's clock.")
+        else:
+            self._kind, self._offset = "own", now - last
+            clock = "in another machine's Unix time" if fits(wall) else "on a clock of its own"
+            self._tell(
+                "own",
+                "warning",
+                f"The EEG is stamped {clock}, and is moved to LSL's clock by when it arrives. "
+                "That leaves in the delay of its transport; set its software to use LSL's clock.",
+            )
+
+    def _review(self, now: float, wall: float) -> None:
+        """The freshest chunk of each window shows how far the stamps are from the present."""
+        steady = abs(self._lead - self._last_lead) < 2 * STEP
+        if self._kind == "unix":
+            self._offset = eased(self._offset, wall, WINDOW)
+        if self._kind == "own" and steady:
+            self._offset = eased(self._offset, self._offset - self._lead, WINDOW)
+        elif steady and abs(self._lead) > SKEWED:
+            self._tell(
+                "skew",
+                "warning",
+                f"The EEG's stamps are steadily {abs(self._lead):.1f} s {'ahead of' if self._lead > 0 else 'behind'} "
+                "the time at which they arrive. If the markers' are not, check the clock of the EEG's software.",
+            )
+        self._skew = self._lead if steady and self._kind != "own" else 0.0
+        self._window_end, self._lead, self._last_lead = now + WINDOW, -math.inf, self._lead
+
+    def _tell(self, topic: str, level: Level, message: str) -> None:
+        if topic not in self._told:
+            self._told.add(topic)
+            self._notices.append(StatusEvent(code="clock", level=level, message=message))

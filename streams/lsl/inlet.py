@@ -1,0 +1,128 @@
+"""Finding one LSL stream, and opening it."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+import pylsl
+from pylsl.util import LostError
+from pylsl.util import TimeoutError as NoAnswerError
+
+from ...common.errors import InputError
+from ...schema.limits import MAX_STREAM_CHANNELS
+from ...schema.rigs import LslQuery
+from ..rigs import recognise
+from ..source import Channel, Layout
+
+Role = Literal["eeg", "markers", "other"]
+
+WAVE, LONG_WAVE = 0.3, 0.7
+"""Seconds to collect answers to one query, at first and on a slow network. All must be heard, to catch duplicates."""
+BUFFER_SECONDS, BUFFER_SAMPLES = 360, 300_000
+FIREWALL = "UDP 16571 and TCP and UDP 16572-16604"
+NONE_IN_REACH = (
+    "No LSL stream is in reach. Start the amplifier's connector; if it runs on another machine, name that "
+    f"in REWP_LSL_PEERS and let {FIREWALL} through its firewall."
+)
+
+
+class Inlet:
+    """One outlet's description and clock. It sends nothing until `subscribe`."""
+
+    def __init__(self, info: pylsl.StreamInfo, timeout: float) -> None:
+        self.info = info
+        rate = info.nominal_srate()
+        if info.channel_count() > MAX_STREAM_CHANNELS or rate > 100_000:
+            raise InputError(
+                f"{describe(info)} is too large: the limit is {MAX_STREAM_CHANNELS} channels. Choose another stream."
+            )
+        self._timeout = timeout
+        seconds = max(BUFFER_SECONDS, BUFFER_SAMPLES // max(round(rate), 100))
+        # liblsl's own recovery hides the loss, and takes a stream with other channels for the same one.
+        self.stream = pylsl.StreamInlet(info, seconds, recover=False, as_numpy=True)
+        self.correction = 0.0
+        """From the outlet's LSL clock to ours."""
+        self.local = False
+        """The outlet runs on this machine's clock."""
+        try:
+            self.layout = _layout(self.stream.info(timeout))
+        except (LostError, NoAnswerError):
+            raise self._unreachable() from None
+
+    def subscribe(self) -> None:
+        try:
+            self.stream.open_stream(self._timeout)
+        except (LostError, NoAnswerError):
+            raise self._unreachable() from None
+
+    def synchronise(self) -> None:
+        """Wait for the first measurement of the outlet's clock. liblsl gives exactly zero for our own."""
+        try:
+            self.correction, _, uncertainty = self.stream.time_correction_ex(self._timeout)
+        except (LostError, NoAnswerError):
+            raise self._unreachable() from None
+        self.local = uncertainty == 0
+
+    def _unreachable(self) -> InputError:
+        return InputError(
+            f"{describe(self.info)} was found but does not answer. Check that it still runs, "
+            f"and that the firewall of its machine lets through {FIREWALL}."
+        )
+
+
+def role(info: pylsl.StreamInfo) -> Role:
+    kind, rate = info.type().casefold(), info.nominal_srate()
+    if info.channel_format() == pylsl.cf_string or any(word in kind for word in ("marker", "event", "trigger")):
+        return "markers"
+    bare = Layout(rate, (Channel(""),) * min(info.channel_count(), MAX_STREAM_CHANNELS), info.name(), info.type())
+    if "eeg" in kind or kind == "exg" or (kind == "data" and recognise(bare)):
+        return "eeg"
+    return "other" if rate else "markers"
+
+
+def matching(streams: Sequence[pylsl.StreamInfo], query: LslQuery, wanted: Role) -> list[pylsl.StreamInfo]:
+    """Where a device gives all its streams one name, those of the wanted role."""
+    found = [
+        info
+        for info in streams
+        if info.name() == query.lsl
+        and (query.type is None or info.type().casefold() == query.type.casefold())
+        and (query.host is None or info.hostname().casefold() == query.host.casefold())
+        and query.source_id in (None, info.source_id())
+    ]
+    return [info for info in found if role(info) == wanted] or found
+
+
+def find(query: LslQuery, wanted: Role, timeout: float) -> pylsl.StreamInfo:
+    deadline, wave = time.monotonic() + timeout, WAVE
+    while not (found := matching(streams := pylsl.resolve_streams(wave), query, wanted)):
+        wave = LONG_WAVE
+        if time.monotonic() > deadline:
+            asked = "".join(f", {key} {value}" for key, value in query.model_dump(exclude={"lsl"}).items() if value)
+            remedy = f"In reach: {_listed(streams)}. Start it, or name one of these." if streams else NONE_IN_REACH
+            raise InputError(f'There is no LSL stream "{query.lsl}"{asked}. {remedy}')
+    if len(found) > 1:
+        raise InputError(
+            f'{len(found)} LSL streams are named "{query.lsl}": {_listed(found)}. '
+            "Close all but one, or add its `type`, `source_id` or `host`."
+        )
+    return found[0]
+
+
+def describe(info: pylsl.StreamInfo) -> str:
+    return f'"{info.name()}" (type {info.type() or "-"}, source_id {info.source_id() or "-"}, host {info.hostname()})'
+
+
+def _listed(streams: Sequence[pylsl.StreamInfo]) -> str:
+    return ", ".join(sorted(map(describe, streams))[:20]) + (" and more" if len(streams) > 20 else "")
+
+
+def _layout(info: pylsl.StreamInfo) -> Layout:
+    # pylsl's own getters print to standard output when a description is short of channels.
+    channels, node = [], info.desc().child("channels").child("channel")
+    for _ in range(info.channel_count()):
+        name = node.child_value("label") or node.child_value("name")
+        channels.append(Channel(name, node.child_value("type"), node.child_value("unit")))
+        node = node.next_sibling("channel")
+    simulated = info.desc().child_value("simulated") == "true"
+    return Layout(info.nominal_srate(), tuple(channels), info.name(), info.type(), simulated)
