@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..schema.learner import LearnerEstimate, LearnerName, Uncertainty
+from .forecaster import Forecaster
+from .habits import Habits
 from .offers import Offers
 from .posterior import ALPHAS, Posterior
 from .recent import Recent
@@ -43,6 +46,8 @@ class Learner:
         else:
             self._rule = RescorlaWagner(self.scale, ALPHAS)
         self._posterior = Posterior(self._rule)
+        self._forecaster = Forecaster() if name == "default" else None
+        self._habits = Habits()
         self._offers = Offers()
         self._experience: Recent[Pair, Experience] = Recent()
         self._block: int | None = None
@@ -50,51 +55,65 @@ class Learner:
 
     def learn(self, trial: Trial) -> Learned:
         if trial.block != self._block:
-            self._block = trial.block
+            self._block, self._habits = trial.block, Habits()
             self._rule.reset()
             self._experience.clear()
         if trial.reward is None and trial.choice is None and not trial.options:
             return Learned(None, None, None)
         trial = self._offers.complete(trial)
-        p_options = self._forecast(trial)
-        if trial.decided and trial.reward is not None:
-            values = self._rule.values(trial.stimulus, trial.options)
-            self._posterior.update(values, trial.options.index(trial.choice))
+        p_options = self._forecast(trial, then_learn=trial.decided and trial.reward is not None)
         self._has_chosen |= trial.choice is not None
         if trial.reward is not None:
             self.scale.include(trial.reward)
+
         pair = trial.stimulus, trial.choice
         expected = self._values(trial.stimulus, [trial.choice])[0]
         experience = self._experience.get(pair, Experience())
         rpe = positive = abs_rpe = None
         if trial.reward is not None:
-            rpe = trial.reward - expected
+            rpe, share = trial.reward - expected, self.scale.share(trial.reward)
             positive = self.scale.positive(trial.reward, rpe)
             abs_rpe = None if trial.choice is None else abs(rpe) / self.scale.span
             self._rule.update(*pair, trial.reward)
-            self._experience[pair] = experience.after(self.scale.share(trial.reward), rpe / self.scale.span)
-        shown = list(dict.fromkeys([*trial.options, *([] if trial.choice is None else [trial.choice])]))
+            self._experience[pair] = experience.after(share, rpe / self.scale.span)
+            if self._forecaster and trial.choice in trial.options:
+                self._habits.update(trial, 2 * share - 1)
+
+        named = [name for name in dict.fromkeys([*trial.options, trial.choice]) if name is not None]
         estimate = LearnerEstimate(
             expected=expected,
             rpe=rpe,
             p_options=p_options,
-            values=dict(zip(shown, self._values(trial.stimulus, shown), strict=True)) if shown else {},
-            alpha=None,
-            beta=None,
+            values=dict(zip(named, self._values(trial.stimulus, named), strict=True)) if named else {},
             uncertainty=Uncertainty(variance=experience.variance, smoothed_abs_rpe=experience.smoothed_abs_rpe),
             p_switch=1 - self._forecast(trial)[trial.choice] if trial.decided and trial.choice else None,
+            **self._parameters(),
         )
-        if self._has_chosen:
-            alpha, beta = self._posterior.alpha(), self._posterior.beta()
-            estimate.alpha, estimate.alpha_interval = alpha[0], alpha[1:]
-            estimate.beta, estimate.beta_interval = beta[0], beta[1:]
         return Learned(estimate, positive, abs_rpe)
 
-    def _forecast(self, trial: Trial) -> dict[str, float]:
+    def _forecast(self, trial: Trial, *, then_learn: bool = False) -> dict[str, float]:
+        """The probability of each option. Only afterwards may the parameters learn from the choice."""
         if not trial.options:
             return {}
-        forecast = self._posterior.forecast(self._rule.values(trial.stimulus, trial.options))
-        return dict(zip(trial.options, forecast.tolist(), strict=True))
+        likelihoods = self._posterior.likelihoods(self._rule.values(trial.stimulus, trial.options))
+        forecast = by_rule = self._posterior.forecast(likelihoods)
+        if self._forecaster:
+            terms = self._habits.terms(trial)
+            forecast = self._forecaster.forecast(terms, by_rule)
+            if then_learn:
+                self._forecaster.update(terms, by_rule, trial.options.index(trial.choice))
+        if then_learn:
+            self._posterior.update(likelihoods[trial.options.index(trial.choice)])
+        return dict(zip(trial.options, np.minimum(forecast, 1).tolist(), strict=True))
 
     def _values(self, stimulus: str | None, options: Sequence[str | None]) -> list[float]:
         return self.scale.amount(self._rule.values(stimulus, options) @ self._posterior.settings).tolist()
+
+    def _parameters(self) -> dict[str, Any]:
+        if not self._has_chosen:
+            return {"alpha": None, "beta": None}
+        alpha, beta = self._posterior.alpha(), self._posterior.beta()
+        parameters = {"alpha": alpha[0], "alpha_interval": alpha[1:], "beta": beta[0], "beta_interval": beta[1:]}
+        if isinstance(self._rule, StimulusResponse):
+            parameters["initial_weight"] = float(self._rule.initial_weight @ self._posterior.settings)
+        return parameters

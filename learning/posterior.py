@@ -33,13 +33,17 @@ class Posterior:
         """The probability of each of the rule's settings."""
         return self._weights.sum(axis=1)
 
-    def forecast(self, values: np.ndarray) -> np.ndarray:
-        """The probability of each option, from values of shape (options, settings)."""
-        return self._likelihoods(values).reshape(len(values), -1) @ self._weights.ravel()
+    def likelihoods(self, values: np.ndarray) -> np.ndarray:
+        """The probability of each option at each point of the grid, from values of shape (options, settings)."""
+        return (1 - LAPSE) * softmax(values[:, :, None] * self._betas) + LAPSE / len(values)
 
-    def update(self, values: np.ndarray, chosen: int) -> None:
+    def forecast(self, likelihoods: np.ndarray) -> np.ndarray:
+        return likelihoods.reshape(len(likelihoods), -1) @ self._weights.ravel()
+
+    def update(self, likelihood: np.ndarray) -> None:
+        """With the likelihood of the option that was chosen."""
         # The floor lets a setting that was ruled out come back when the person changes.
-        weights = self._weights * self._likelihoods(values)[chosen] + 1e-30
+        weights = self._weights * likelihood + 1e-30
         self._weights = weights / weights.sum()
 
     def alpha(self) -> tuple[float, float, float]:
@@ -48,9 +52,6 @@ class Posterior:
 
     def beta(self) -> tuple[float, float, float]:
         return _summary(BETAS, self._weights.sum(axis=0))
-
-    def _likelihoods(self, values: np.ndarray) -> np.ndarray:
-        return (1 - LAPSE) * softmax(values[:, :, None] * self._betas) + LAPSE / len(values)
 
 
 def _summary(grid: np.ndarray, mass: np.ndarray) -> tuple[float, float, float]:

@@ -72,8 +72,8 @@ class RescorlaWagner:
 class StimulusResponse:
     """Williams 2019, equations 2 to 4: rewards of +1 and -1, an initial weight, and counterfactual updates.
 
-    A correct answer also devalues the stimulus's other responses and the response's other stimuli. Those losses are
-    kept once per stimulus and per response, so a trial costs the same however many words there are.
+    A correct answer also devalues the stimulus's other responses and the response's other stimuli, down to -1.
+    Those losses are kept once per stimulus and per response, so a trial costs the same however many words there are.
     """
 
     gain = 2.0
@@ -88,22 +88,25 @@ class StimulusResponse:
         self._by_response: Recent[str | None, np.ndarray] = Recent()
 
     def values(self, stimulus: str | None, options: Sequence[str | None]) -> np.ndarray:
-        own = [self._own.get((stimulus, o), self._zero) - self._by_response.get(o, self._zero) for o in options]
-        return (1 + self.initial_weight + np.array(own) - self._by_stimulus.get(stimulus, self._zero)) / 2
+        return (1 + np.maximum(self._unbounded(stimulus, options), -1)) / 2
 
     def update(self, stimulus: str | None, choice: str | None, reward: float) -> None:
         correct = reward > self._scale.middle
-        change = self.alpha * 2 * (correct - self.values(stimulus, [choice])[0])
-        spread = correct and choice is not None
-        if spread:
+        value = 2 * self.values(stimulus, [choice])[0] - 1
+        change = self.alpha * ((1 if correct else -1) - value)
+        if correct and choice is not None:
             self._by_stimulus[stimulus] = self._by_stimulus.get(stimulus, self._zero) + change
             self._by_response[choice] = self._by_response.get(choice, self._zero) + change
-        # The chosen pair lies in both the row and the column, and is repaid for both.
-        self._own[stimulus, choice] = self._own.get((stimulus, choice), self._zero) + change * (3 if spread else 1)
+        correction = value + change - self._unbounded(stimulus, [choice])[0]
+        self._own[stimulus, choice] = self._own.get((stimulus, choice), self._zero) + correction
 
     def reset(self) -> None:
         for table in (self._own, self._by_stimulus, self._by_response):
             table.clear()
+
+    def _unbounded(self, stimulus: str | None, options: Sequence[str | None]) -> np.ndarray:
+        own = [self._own.get((stimulus, o), self._zero) - self._by_response.get(o, self._zero) for o in options]
+        return self.initial_weight + np.array(own) - self._by_stimulus.get(stimulus, self._zero)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
