@@ -20,10 +20,23 @@ def electrode(name: str) -> str:
     return _OLD_NAMES.get(bare, bare)
 
 
+def sites(names: Sequence[str]) -> list[str]:
+    """The 10-05 site of each channel of one cap, as `electrode` spells it; empty where the name only looks like one.
+
+    BioSemi letters its bundles, so that its A1 is no earlobe and its C3 is not over the motor cortex.
+
+    >>> sites(["Fz", "A1", "A2"]), sites(["A1", "A2", "A3", "C3", "M1"])
+    (['fz', 'a1', 'a2'], ['', '', '', '', 'm1'])
+    """
+    keys = list(map(electrode, names))
+    lettered = any(re.fullmatch(r"a([3-9]|\d\d)|b\d+", key) for key in keys)
+    return ["" if lettered and re.fullmatch(r"[a-h]\d+", key) else key for key in keys]
+
+
 def positions(names: Sequence[str]) -> np.ndarray:
     """Standard 10-05 positions in metres, (channels, 3): x right, y front, z up. NaN for an unknown name."""
     known = _standard_positions()
-    return np.array([known.get(electrode(name), np.full(3, np.nan)) for name in names]).reshape(-1, 3)
+    return np.array([known.get(site, np.full(3, np.nan)) for site in sites(names)]).reshape(-1, 3)
 
 
 @cache
