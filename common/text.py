@@ -1,0 +1,23 @@
+"""Text files as Windows, editors and spreadsheets save them."""
+
+from pathlib import Path
+
+from .errors import InputError, NotFoundError
+
+
+def encoding_of(data: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False).best()
+    if best is None:
+        raise InputError(f"{path.name} is not text in a known encoding. Save it as plain text in UTF-8.")
+    return best.encoding
+
+
+def read_text(path: Path) -> str:
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}. Check the path.")
+    data = path.read_bytes()
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{path.name} is a workbook or an archive, not text. Save it as CSV or plain text.")
+    return data.decode(encoding_of(data, path)).removeprefix("\ufeff")

@@ -1,0 +1,84 @@
+"""A recording whose samples lie on a regular grid, with markers placed by sample. Most formats come down to it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...engine.marker import Marker
+from ...schema.rigs import Rig
+from ..source import Batch, Layout
+from .guards import reading
+
+SEAM = 1.0
+"""Seconds put between two stretches of EEG where the file does not say how far apart they were."""
+
+Blocks = Callable[[int], Iterator[np.ndarray]]
+"""Yields all samples as (samples, channels), in blocks of about the given length or longer."""
+
+
+def batch_length(layout: Layout) -> int:
+    return max(1, min(round(4 * layout.rate), 2**20 // len(layout.channels)))
+
+
+@dataclass
+class GridRecording:
+    path: Path
+    layout: Layout
+    sample_count: int
+    blocks: Blocks
+    marks: list[tuple[float, str]] = field(default_factory=list)
+    """Each marker's position in samples, and its label."""
+    gaps: dict[int, float] = field(default_factory=dict)
+    """The seconds that are missing before a sample."""
+    rig: Rig | None = None
+
+    def __post_init__(self) -> None:
+        if self.sample_count <= 0:
+            raise InputError(f"{self.path.name} holds no EEG: it has no samples. Check that the recording was started.")
+
+    def batches(self) -> Iterator[Batch]:
+        marks = sorted(self.marks, key=lambda mark: mark[0])
+        places = np.array([place for place, _ in marks], float)
+        # Formats that count in seconds round them, which moves a marker a little off its sample.
+        places = np.where(np.abs(places - places.round()) < 0.1, places.round(), places)
+        stamp = self._clock()
+        markers = [Marker(label, at) for (_, label), at in zip(marks, stamp(places).tolist(), strict=True)]
+        length, start, given = batch_length(self.layout), 0, 0
+        with reading(self.path):
+            for block in self.blocks(length):
+                for samples in np.array_split(block, max(1, len(block) // length)):
+                    stop = start + len(samples)
+                    due = len(marks) if stop >= self.sample_count else int(np.searchsorted(places, stop))
+                    yield Batch(samples, stamp(np.arange(start, stop)), markers[given:due])
+                    start, given = stop, due
+        if start != self.sample_count:
+            raise InputError(f"{self.path.name} changed while it was being read. Try again once it is complete.")
+
+    def _clock(self) -> Callable[[np.ndarray], np.ndarray]:
+        starts = np.array(sorted(at for at in self.gaps if 0 < at < self.sample_count), int)
+        missing = np.cumsum([0.0, *(self.gaps[at] for at in starts.tolist())])
+        return lambda places: places / self.layout.rate + missing[np.searchsorted(starts, places, "right")]
+
+
+def binary_blocks(path: Path, dtype: str, count: int, gains: np.ndarray, *, by_channel: bool = False) -> Blocks:
+    """Blocks of a bare array on disk. It is not memory-mapped, since a mapping counts against a cap on memory."""
+
+    def blocks(length: int) -> Iterator[np.ndarray]:
+        size, width = np.dtype(dtype).itemsize, len(gains)
+        with path.open("rb") as file:
+
+            def values(first: int, many: int) -> np.ndarray:
+                file.seek(first * size)
+                return np.frombuffer(file.read(many * size), dtype, many)
+
+            for start in range(0, count, length):
+                rows = min(length, count - start)
+                if by_channel:
+                    yield np.stack([values(at * count + start, rows) for at in range(width)], axis=1) * gains
+                else:
+                    yield values(start * width, rows * width).reshape(rows, width) * gains
+
+    return blocks

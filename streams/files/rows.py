@@ -1,0 +1,85 @@
+"""Long tables of numbers, read piece by piece."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...common.tables import Header, column_key, numbers
+from .grid import Blocks
+
+_MARKER = re.compile(r"(markers?|stim|triggers?|events?)_?\d*|marker_channel")
+
+
+def decimal_mark(head: str, header: Header) -> str:
+    body = "\n".join(head.splitlines()[header.line :])
+    quote = '"' if header.separator == "," else ""
+    commas = len(re.findall(rf"{quote}-?\d+,\d+{quote}", body))
+    return "," if commas > len(re.findall(r"\d\.\d", body)) else "."
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows under a header, piece by piece, with columns known by their position."""
+
+    path: Path
+    encoding: str
+    header: Header
+    decimal: str
+
+    def pieces(self, columns: list[int], text: list[int]) -> Iterator[pd.DataFrame]:
+        """Indexed by line number. The first of `columns` tells a sample from an empty row."""
+        width = len(self.header.names)
+        with pd.read_csv(
+            self.path,
+            encoding=self.encoding,
+            encoding_errors="replace",
+            sep=self.header.separator,
+            decimal=self.decimal,
+            skiprows=self.header.line,
+            names=range(width),
+            index_col=False,
+            usecols=columns + text,
+            dtype=dict.fromkeys(text, str),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            chunksize=max(2**13, 2**19 // width),
+        ) as pieces:
+            for piece in pieces:
+                piece.index += self.header.line + 1
+                yield piece[piece[columns[0]].notna()]
+
+    def values(self, piece: pd.DataFrame, column: int) -> np.ndarray:
+        return numbers(piece[column].rename(self.header.names[column]))
+
+    def blocks(self, key: int, columns: list[int]) -> Blocks:
+        def blocks(length: int) -> Iterator[np.ndarray]:
+            for piece in self.pieces(list(dict.fromkeys([key, *columns])), []):
+                if len(piece):
+                    yield np.stack([self.values(piece, column) for column in columns], axis=1)
+
+        return blocks
+
+
+class MarkerColumns:
+    """A marker is a cell that is neither empty nor zero, nor the one above it held on."""
+
+    def __init__(self, header: Header) -> None:
+        self.columns = [at for at, name in enumerate(header.names) if _MARKER.fullmatch(column_key(name))]
+        self.marks: list[tuple[float, str]] = []
+        self._last: dict[int, tuple[int, str]] = {}
+
+    def add(self, piece: pd.DataFrame, start: int) -> None:
+        for column in self.columns:
+            cells = piece[column].fillna("").to_numpy(object)
+            labels = {cell: re.sub(r"^\[?(-?\d+)([.,]0*)?\]?$", r"\1", cell.strip()) for cell in set(cells)}
+            idle = [cell for cell, label in labels.items() if label in ("", "0")]
+            for row in np.flatnonzero(~np.isin(cells, idle)).tolist():
+                at, label = start + row, labels[cells[row]]
+                if self._last.get(column) != (at - 1, label):
+                    self.marks.append((at, label))
+                self._last[column] = (at, label)

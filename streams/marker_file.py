@@ -1,0 +1,141 @@
+"""The file that says what a task's markers mean, and on which rig it ran."""
+
+import json
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..common.errors import InputError
+from ..common.tables import column_key, numbers, read_table
+from ..common.text import read_text
+from ..engine.marker import label_key
+from ..schema.base import explain
+from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
+from ..schema.markers import MarkerFields, MarkerMap
+from ..schema.rigs import Rig
+from .rigs import read_rig
+
+_EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2212", '"""\'\' -')
+
+Entries = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    marker_map: MarkerMap = field(default_factory=dict)
+    rig: str | Rig | None = None
+
+
+def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
+    """Read a marker map: TOML, JSON or a table. `rig`, a preset's name or a rig file, overrides the map's own."""
+    if markers is None:
+        return Setup({}, read_rig(rig))
+    if markers.is_file() and markers.stat().st_size > 4 * MAX_JSON_BYTES:
+        raise InputError(f"{markers.name} is too large to be a marker map. Check the order of the arguments.")
+    entries, own_rig = _parse(markers)
+    return Setup(_meanings(markers, entries), read_rig(rig) or _rig(markers, own_rig))
+
+
+def _parse(path: Path) -> tuple[Entries, Any]:
+    text = read_text(path)
+    is_json = text.lstrip().startswith("{")
+    if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() == ".txt" and not is_json and "=" not in text):
+        return _table_entries(path), None
+    try:
+        document = json.loads(text, object_pairs_hook=_no_repeats) if is_json else _toml(text)
+    except (ValueError, RecursionError) as error:
+        hint = "Correct it." if is_json else f"Under [markers], each line looks like {_EXAMPLE}"
+        raise InputError(f"{path.name} is not valid {'JSON' if is_json else 'TOML'}: {error}. {hint}") from error
+    sections = {column_key(key): value for key, value in document.items()}
+    # A session's request holds its map under `marker_map`, and a bare map has no section.
+    if "marker_map" in sections:
+        return _items(path, sections["marker_map"]), sections.get("rig")
+    if "markers" not in sections:
+        return [(key, value) for key, value in document.items() if column_key(key) != "rig"], sections.get("rig")
+    if stray := [key for key in sections.keys() - {"markers", "rig"} if isinstance(sections[key], dict)]:
+        raise InputError(f"{path.name} has {stray[0]!r} outside [markers] and [rig]. Move it there, or remove it.")
+    entries = _items(path, sections["markers"])
+    # A `rig = "..."` typed at the end of the file falls under [markers].
+    rig = next((value for key, value in entries if key == "rig" and isinstance(value, str)), sections.get("rig"))
+    return [(key, value) for key, value in entries if (key, value) != ("rig", rig)], rig
+
+
+def _toml(text: str) -> dict[str, Any]:
+    text = re.sub(r"\r\n?", "\n", text)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Word processors curl the quotes.
+        return tomllib.loads(text.translate(_STRAIGHT_QUOTES))
+
+
+def _no_repeats(pairs: Entries) -> dict[str, Any]:
+    document = dict(pairs)
+    if repeated := [key for key, value in pairs if document[key] != value]:
+        raise ValueError(f"{repeated[0]!r} is given twice")
+    return document
+
+
+def _items(path: Path, table: Any) -> Entries:
+    if not isinstance(table, dict):
+        raise InputError(f"In {path.name}, `markers` must be a table of labels, each like {_EXAMPLE}")
+    return list(table.items())
+
+
+def _table_entries(path: Path) -> Entries:
+    table = read_table(path, ["label", "event"])
+    columns: dict[str, list[Any]] = {name: table[name].tolist() for name in MarkerFields.model_fields if name in table}
+    if "reward" not in columns and (unknown := [name for name in table if name not in (*columns, "label")]):
+        raise InputError(f"{path.name} has a column {unknown[0]} but none named reward. Name the rewards' column so.")
+    for name in columns.keys() & {"reward", "position", "rt"}:
+        columns[name] = [value if value == value else "" for value in numbers(table[name]).tolist()]
+    return [
+        (label, {name: cells[row] for name, cells in columns.items() if cells[row] != ""})
+        for row, label in enumerate(table["label"])
+    ]
+
+
+def _meanings(path: Path, entries: Entries) -> MarkerMap:
+    if not 0 < len(entries) <= MAX_MAPPED_LABELS:
+        raise InputError(f"{path.name} has {len(entries)} labels. Give 1 to {MAX_MAPPED_LABELS}, each like {_EXAMPLE}")
+    meanings: dict[str, tuple[str, MarkerFields]] = {}
+    for label, given in entries:
+        if not 0 < len(label.strip()) <= MAX_NAME:
+            raise InputError(f"{path.name} has a label of {len(label.strip())} characters. Use 1 to {MAX_NAME}.")
+        try:
+            fields = MarkerFields.model_validate(_tidied(given))
+        except ValidationError as error:
+            raise InputError(
+                f"{path.name}, label {label!r}: {explain(error)}. A label looks like {_EXAMPLE}"
+            ) from error
+        other, meaning = meanings.setdefault(label_key(label), (label.strip(), fields))
+        if meaning != fields:
+            raise InputError(
+                f"{path.name} gives two meanings to one label: {other!r} and {label!r} are the same marker. Remove one."
+            )
+    return dict(meanings.values())
+
+
+def _tidied(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return {"event": given.strip().casefold()} if isinstance(given, str) else given
+    fields = {column_key(key): value.strip() if isinstance(value, str) else value for key, value in given.items()}
+    if isinstance(event := fields.get("event"), str):
+        fields["event"] = event.casefold()
+    if isinstance(options := fields.get("options"), str):
+        fields["options"] = [option.strip() for option in options.split("|")]
+    return fields
+
+
+def _rig(path: Path, given: Any) -> str | Rig | None:
+    if given is None or isinstance(given, str):
+        return given
+    try:
+        return Rig.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"{path.name}, [rig]: {explain(error)}. docs/rigs.md lists the fields.") from error

@@ -1,0 +1,96 @@
+"""Recordings as the engine takes them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..common.channels import electrode
+from ..common.errors import InputError
+from ..schema.events import Event
+from ..schema.rigs import Rig
+from .conditioner import Conditioner
+from .files import open_recording
+from .source import Batch, Recording
+
+if TYPE_CHECKING:
+    from ..engine.engine import Engine
+
+
+@dataclass(frozen=True)
+class Run:
+    """A recording, read through a rig."""
+
+    path: Path
+    recording: Recording
+    rig: str | Rig | None
+    channels: list[str]
+    """The EEG channels, in the order of the batches' columns."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def rate(self) -> float:
+        return self.recording.layout.rate
+
+    @property
+    def simulated(self) -> bool:
+        return self.recording.layout.simulated
+
+    @property
+    def sample_count(self) -> int:
+        return self.recording.sample_count
+
+    def batches(self) -> Iterator[Batch]:
+        """EEG in microvolts, with triggers among the markers. Each call starts from the beginning."""
+        conditioner = Conditioner(self.recording.layout, self.rig)
+        own = [electrode(name) for name in conditioner.channels]
+        order = [own.index(electrode(name)) for name in self.channels]
+        for batch in map(conditioner.convert, self.recording.batches()):
+            yield batch if order == sorted(order) else replace(batch, samples=np.take(batch.samples, order, axis=1))
+
+
+def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, within: Path | None = None) -> list[Run]:
+    """Open consecutive runs of one person. All come with the first run's channels, in its order."""
+    runs: list[Run] = []
+    for path in map(Path, paths):
+        if any(path.resolve() == run.path.resolve() for run in runs):
+            raise InputError(f"{path.name} is given twice, which would count its trials twice. Give each run once.")
+        recording = open_recording(path, within=within)
+        try:
+            channels = Conditioner(recording.layout, rig or recording.rig).channels
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from error
+        if runs:
+            _check_same_channels(runs[0], path, channels)
+        runs.append(Run(path, recording, rig or recording.rig, runs[0].channels if runs else channels))
+    if not runs:
+        raise InputError("There is no recording to read. Give at least one.")
+    return runs
+
+
+def _check_same_channels(first: Run, path: Path, channels: list[str]) -> None:
+    def only_in(names: list[str], others: list[str]) -> str:
+        keys = set(map(electrode, others))
+        return ", ".join(name for name in names if electrode(name) not in keys)
+
+    differences = {"lacks": only_in(first.channels, channels), "adds": only_in(channels, first.channels)}
+    if told := " and ".join(f"{verb} {names}" for verb, names in differences.items() if names):
+        raise InputError(
+            f"{path.name} has other EEG channels than {first.path.name}: it {told}. "
+            "Give runs of one person, recorded with the same channels."
+        )
+
+
+def play(engine: "Engine", runs: Iterable[Run]) -> Iterator[Event]:
+    """The events that a live session would have sent."""
+    for run in runs:
+        engine.start_run(run.rate)
+        for batch in run.batches():
+            engine.receive(batch.samples, batch.stamps, batch.markers, batch.notices)
+            yield from engine.events()
+        yield from engine.end_run()
