@@ -11,3 +11,11 @@ class NotFoundError(InputError):
 
 class ConflictError(InputError):
     """The request is sound, but not in the present state of things."""
+
+
+class BusyError(InputError):
+    """A limit on how much may go on at once has been reached."""
+
+
+class TooLargeError(InputError):
+    """The input is past a limit of size."""

@@ -55,10 +55,12 @@ class Engine:
         self._notices: deque[StatusEvent] = deque()
         self._prepare(rate)
 
-    def start_run(self, rate: float) -> None:
+    def start_run(self, rate: float, marker_map: MarkerMap | None = None) -> None:
         """Begin a recording that does not follow on from the last. The decoder and the learner carry over."""
         self._prepare(rate)
         self.run += 1
+        if marker_map is not None:
+            self.translator.meanings = keyed(marker_map)
 
     def end_run(self) -> Iterator[Event]:
         yield from self.expire(math.inf, "the EEG ended before this trial was complete")

@@ -57,7 +57,7 @@ def follow(
         yield _filled(event, reading, decoder)
         truth = (learned.positive, learned.abs_rpe) if learned else (None, None)
         evidence = Evidence(epoch, *signal.background(stop), *truth)
-    if tutor and (knowledge := tutor.monitor(feedback.trial, _neural(reading))):
+    if tutor and (knowledge := tutor.monitor(feedback.trial, neural(event))):
         yield KnowledgeEvent(trial=event.trial, loop=tutor.loop, knowledge=knowledge)
     if decoder and evidence:
         yield from decoder.update(evidence, reading)
@@ -88,7 +88,7 @@ def _filled(event: TrialEvent, reading: Reading, decoder: Decoder | None) -> Tri
     return event
 
 
-def _neural(reading: Reading) -> Neural | None:
-    if reading.valence is None:
+def neural(trial: TrialEvent) -> Neural | None:
+    if trial.valence is None:
         return None
-    return Neural(reading.valence.p_positive, reading.magnitude.abs_rpe if reading.magnitude else None)
+    return Neural(trial.valence.p_positive, trial.magnitude.abs_rpe if trial.magnitude else None)

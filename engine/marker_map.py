@@ -26,6 +26,11 @@ def keyed(marker_map: MarkerMap) -> dict[str, MarkerFields]:
     return {key: marker_map[label] for key, label in first_spelling.items()}
 
 
+def outcomes(marker_map: MarkerMap) -> list[float]:
+    """The rewards that the map names."""
+    return sorted({fields.reward for fields in marker_map.values() if fields.reward is not None})
+
+
 class Translator:
     """Reads markers in the order of their stamps, and counts their labels."""
 
@@ -40,6 +45,10 @@ class Translator:
 
     def unmapped(self) -> list[str]:
         return [label for key, label in self._spellings.items() if key not in self.meanings]
+
+    def meaning(self, label: str) -> MarkerFields | None:
+        """Looks a label up without counting it."""
+        return self.meanings.get(label_key(label)) or _parsed(label)[0]
 
     def translate(self, marker: Marker) -> tuple[MarkerFields | None, tuple[str, str] | None]:
         """The marker's meaning, if it has one, and a complaint with its code, if it deserves one."""

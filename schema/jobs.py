@@ -72,6 +72,8 @@ class Job(Sent):
     progress: float = 0
     step: str = "Waiting"
     error: str | None = None
+    sources: list[str] = []
+    """For a report, the sessions and uploads that it shows. It is deleted with any of them."""
 
 
 class Calibration(Job):

@@ -113,6 +113,8 @@ class Health(Sent):
     """False while the disk refuses writes."""
     seconds: float = 0
     """Of EEG received."""
+    lost_seconds: float = 0
+    """In the gaps of this run."""
     measured_rate: float | None = None
     latency: float | None = None
     """Recent median, from receiving a trial's last sample to handing its event to the subscribers."""
