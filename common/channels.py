@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-_DECORATION = re.compile(r"^eeg[\s:_-]+|[\s_-]+(ref|le|avg|av|ar|car|a1|a2|m1|m2|a1a2|m1m2)$|[.\s]+$")
+_DECORATION = re.compile(r"^eeg[\s:_-]+|\.*[\s_-]+(ref|le|avg|av|ar|car|a1|a2|m1|m2|a1a2|m1m2)$|[.\s]+$")
 _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
 
 

@@ -2,13 +2,18 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from .base import Given, Name, Sent
 from .limits import MAX_STREAM_CHANNELS
 
 ChannelKind = Literal["eeg", "eog", "trigger", "photodiode", "other"]
 Names = Annotated[list[Name], Field(max_length=MAX_STREAM_CHANNELS)]
+
+
+def _unit(given: object) -> object:
+    spellings = {"v": "V", "volts": "V", "mv": "mV", "uv": "uV", "μv": "uV", "microvolts": "uV", "nv": "nV"}
+    return spellings.get(str(given).casefold(), given)
 
 
 class Rig(Given):
@@ -21,7 +26,7 @@ class Rig(Given):
     rename: Annotated[dict[Name, Name], Field(max_length=MAX_STREAM_CHANNELS)] = {}
     """New names for some of the channels. Those with no name go by their number, from 1."""
     kinds: Annotated[dict[Name, ChannelKind], Field(max_length=MAX_STREAM_CHANNELS)] = {}
-    unit: Literal["V", "mV", "uV", "nV"] | None = None
+    unit: Annotated[Literal["V", "mV", "uV", "nV"], BeforeValidator(_unit)] | None = None
     """By default, the declared unit, checked against the size of the signal."""
     triggers: Names | None = None
     """The channels whose codes become markers. By default, every trigger channel."""

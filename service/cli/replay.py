@@ -19,17 +19,17 @@ def replay(
     lsl_peers: LslPeers = "",
 ) -> None:
     """Publish recordings as live LSL streams, starting once both have a consumer."""
-    from ...streams.files.formats import open_recording
     from ...streams.lsl.config import configure
     from ...streams.lsl.replay import Replay
     from ...streams.rigs import read_rig
+    from ...streams.runs import open_runs
 
     if not speed > 0:
         raise InputError(f"--speed is {speed:g}. Give a number above 0, such as 1 for real time.")
     if not lsl.strip():
         raise InputError("--lsl is empty. Give the stream a name.")
     configure([lsl_peers])
-    player = Replay([open_recording(path) for path in runs], lsl, read_rig(rig))
+    player = Replay(open_runs(runs, read_rig(rig)), lsl)
     print(f'Waiting for a consumer of "{lsl}" and "{lsl}-markers".', file=sys.stderr)
     player.wait_for_consumers()
     with progress_bar() as progress:

@@ -46,7 +46,8 @@ class Clocks:
         self.latest: float | None = None
         """The newest EEG stamp, on our clock."""
         self._window_end, self._lead, self._last_lead = 0.0, -math.inf, math.nan
-        self._skew = 0.0
+        self._skew = math.nan
+        """How far the EEG's stamps are ahead of the present, while that is steady."""
         self._told: set[str] = set()
 
     def eeg_offset(
@@ -90,13 +91,20 @@ class Clocks:
                 placed = now  # the two machines disagree on the time of day
         elif self._skew > SKEWED and abs(placed - now) < PROMPT:
             placed += self._skew  # EEG cannot come from the future, so its clock is ahead of the marker's
+        elif abs(self._skew) < SKEWED and placed > max(now, eeg_now) + SKEWED:
+            self._tell(
+                "marker ahead",
+                "warning",
+                f"A marker is stamped {placed - now:.1f} s into the future. Unless the task announces its markers "
+                "ahead, its clock is wrong: stamp them with LSL's local_clock().",
+            )
         return Marker(label, placed)
 
     def _judge(self, first: float, last: float, correction: float, local: bool, now: float, wall: float) -> None:
         def fits(offset: float) -> bool:
             return first + offset - FOREIGN < now < last + offset + FOREIGN
 
-        self._lead, self._last_lead, self._skew = -math.inf, math.nan, 0.0
+        self._lead, self._last_lead, self._skew = -math.inf, math.nan, math.nan
         if self._setting == "lsl" or (self._setting == "auto" and fits(correction)):
             self._kind, self._offset = "lsl", correction
         elif self._setting == "unix" or (local and fits(wall)):
@@ -126,7 +134,7 @@ class Clocks:
                 f"The EEG's stamps are steadily {abs(self._lead):.1f} s {'ahead of' if self._lead > 0 else 'behind'} "
                 "the time at which they arrive. If the markers' are not, check the clock of the EEG's software.",
             )
-        self._skew = self._lead if steady and self._kind != "own" else 0.0
+        self._skew = self._lead if steady else math.nan
         self._window_end, self._lead, self._last_lead = now + WINDOW, -math.inf, self._lead
 
     def _tell(self, topic: str, level: Level, message: str) -> None:

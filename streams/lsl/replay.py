@@ -8,12 +8,10 @@ from dataclasses import replace
 import numpy as np
 from pylsl import local_clock
 
-from ...common.channels import electrode
 from ...common.errors import InputError
 from ...common.progress import Progress, silent
-from ...schema.rigs import Rig
-from ..conditioner import Conditioner
-from ..source import Batch, Channel, Recording
+from ..runs import Run
+from ..source import Batch, Channel, Layout
 from .outlet import EventOutlet, eeg_outlet
 
 FASTEST = 200.0
@@ -28,15 +26,13 @@ LINGER = 1.5
 class Replay:
     """The EEG, in microvolts, as the stream `name`, and its markers and triggers as `name`-markers."""
 
-    def __init__(self, recordings: Sequence[Recording], name: str, rig: str | Rig | None = None) -> None:
-        self._runs = [(run, Conditioner(run.layout, rig or run.rig)) for run in recordings]
-        first = self._runs[0][1]
-        self._keys, self._rate = list(map(electrode, first.channels)), first.layout.rate
-        for number, (_, other) in enumerate(self._runs, 1):
-            if set(map(electrode, other.channels)) != set(self._keys) or other.layout.rate != self._rate:
-                raise InputError(f"Run {number} has other channels or another rate than run 1. Replay it by itself.")
-        channels = tuple(Channel(channel, "EEG", "microvolts") for channel in first.channels)
-        self._eeg = eeg_outlet(replace(first.layout, name=name, channels=channels))
+    def __init__(self, runs: Sequence[Run], name: str) -> None:
+        self._runs, self._rate = runs, runs[0].rate
+        for run in runs:
+            if run.rate != self._rate:
+                raise InputError(f"{run.path.name} has another rate than {runs[0].path.name}. Replay it by itself.")
+        channels = tuple(Channel(channel, "EEG", "microvolts") for channel in runs[0].channels)
+        self._eeg = eeg_outlet(Layout(self._rate, channels, name, simulated=any(run.simulated for run in runs)))
         self._markers = EventOutlet(f"{name}-markers")
 
     def wait_for_consumers(self) -> None:
@@ -48,7 +44,7 @@ class Replay:
         """Stamps start now and keep the recording's spacing, so in a quick replay they run ahead of the clock."""
         speed, start = min(speed, FASTEST), local_clock()
         lead = MARKER_LEAD * max(speed - 1, 0)
-        total, sent = sum(run.sample_count for run, _ in self._runs), 0
+        total, sent = sum(run.sample_count for run in self._runs), 0
 
         def wait_until(moment: float) -> None:
             time.sleep(max(0, start + moment / speed - local_clock()))
@@ -78,20 +74,19 @@ class Replay:
     def _chunks(self, size: int) -> Iterator[Batch]:
         """Stamped from zero, each with the markers that are due by its end."""
         end = -BETWEEN_RUNS
-        for run, conditioner in self._runs:
-            keys = list(map(electrode, conditioner.channels))
-            columns, shift, waiting = [keys.index(key) for key in self._keys], None, []
-            for batch in map(conditioner.convert, run.batches()):
+        for run in self._runs:
+            shift, waiting = None, []
+            for batch in run.batches():
                 waiting += batch.markers
                 if not len(batch.stamps):
                     continue
                 shift = end + BETWEEN_RUNS - float(batch.stamps[0]) if shift is None else shift
-                samples, stamps = batch.samples[:, columns], batch.stamps + shift
+                samples, stamps = batch.samples, batch.stamps + shift
                 for at in range(0, len(stamps), size):
                     end = float(stamps[at : at + size][-1])
                     due = [replace(m, stamp=m.stamp + shift) for m in waiting if m.stamp + shift <= end]
                     waiting = [m for m in waiting if not m.stamp + shift <= end]
                     yield Batch(samples[at : at + size], stamps[at : at + size], due)
             late = [replace(marker, stamp=marker.stamp + (shift or 0)) for marker in waiting]
-            yield Batch(np.empty((0, len(keys))), np.empty(0), late)
+            yield Batch(np.empty((0, len(run.channels))), np.empty(0), late)
             end = max([end, *(marker.stamp for marker in late if marker.stamp < end + 60)])

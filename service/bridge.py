@@ -1,0 +1,73 @@
+"""Forwarding this machine's LSL streams to a service that LSL cannot reach."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..clients import Sender
+from ..clients.errors import BacklogError
+from ..common.channels import electrode
+from ..common.errors import InputError
+from ..schema.limits import MAX_LABEL
+from ..schema.rigs import Rig
+from ..schema.sessions import Ingested, IngestLayout, SessionState
+from ..streams.conditioner import Conditioner
+from ..streams.source import Batch, Feed
+
+log = logging.getLogger(__name__)
+
+
+class Bridge:
+    """Sends every channel as it comes, so that the service decodes and records what it would have over LSL."""
+
+    def __init__(self, feed: Feed, rig: str | Rig | None, triggers: str | bool) -> None:
+        self._feed = feed
+        self._conditioner = Conditioner(feed.layout, rig, triggers, check=bool(feed.layout.channels))
+        self._names = [channel.name for channel in self._conditioner.layout.channels]
+        voltage = np.isin(self._conditioner.kinds, ["eeg", "eog"])
+        self._scales = np.where(voltage, self._conditioner.scales, 1)
+        self._columns: Sequence[int] = range(len(self._names))
+        self._overflowing = False
+
+    def request(self) -> dict[str, Any]:
+        """The fields of a session that takes this stream."""
+        layout, rig = self._feed.layout, self._conditioner.rig
+        ingest = IngestLayout(rate=layout.rate, channels=self._names, name=layout.name)
+        return {"eeg": Ingested(ingest=ingest), "rig": rig.model_copy(update={"unit": rig.unit and "uV"})}
+
+    def attach(self, session: SessionState) -> None:
+        """Send the channels that the session asks for, in its order."""
+        if not self._names:
+            return
+        if not isinstance(eeg := session.request.eeg, Ingested):
+            raise InputError(f"Session {session.id} gets its EEG elsewhere. Leave out --session to open a new one.")
+        keys = list(map(electrode, self._names))
+        missing = [name for name in eeg.ingest.channels if electrode(name) not in keys]
+        if missing or eeg.ingest.rate != self._feed.layout.rate:
+            fault = f"lacks {', '.join(missing)}" if missing else f"is not at {eeg.ingest.rate:g} Hz"
+            raise InputError(
+                f"The stream {fault}, so it does not fit session {session.id}. Leave out --session to open a new one."
+            )
+        self._columns = [keys.index(electrode(name)) for name in eeg.ingest.channels]
+
+    def run(self, sender: Sender) -> None:
+        """Until it is interrupted, or the service refuses it for good."""
+        while (batch := self._feed.pull(1, 0.05)) is not None:
+            for notice in batch.notices:
+                log.warning("%s", notice.message)
+            try:
+                self._forward(batch, sender)
+            except BacklogError as error:
+                if not self._overflowing:
+                    log.error("The buffer is full, and EEG and markers are being lost: %s", error)
+                self._overflowing = True
+
+    def _forward(self, batch: Batch, sender: Sender) -> None:
+        for marker in batch.markers:
+            # One with no usable stamp still needs its trial. Stamped long ago, it is rejected.
+            sender.mark(marker.label[:MAX_LABEL], stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
+        if (timed := np.isfinite(batch.stamps)).any():
+            sender.push((batch.samples * self._scales)[timed][:, self._columns], batch.stamps[timed])
+            self._overflowing = False
