@@ -133,6 +133,8 @@ def _add_markers(recording: GridRecording, path: Path) -> None:
         sample = int(position) - 1
         if kind.lower() == "new segment":
             segments.append((sample, date))
+        elif description.startswith("{"):
+            recording.marks.append((sample, description))
         else:
             recording.marks.append((sample, "/".join(filter(None, (kind, description)))))
         if kind.lower() == "dc correction" or "boundary" in (kind.lower(), description.lower()):

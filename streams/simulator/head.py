@@ -1,0 +1,79 @@
+"""A simulated head: where on the scalp its noise, its eyes and its responses to feedback show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.channels import electrode, positions
+from ...common.errors import InputError
+from ...schema.limits import MAX_RATE, MIN_RATE
+from ..source import Channel, Layout
+from .montage import montage
+
+DEFAULT_CHANNELS, DEFAULT_RATE = 32, 250.0
+
+
+@dataclass(frozen=True)
+class Component:
+    site: str
+    spread: float
+    """Metres over the scalp, as a Gaussian's standard deviation."""
+    latency: float
+    width: float
+    """Seconds, as a Gaussian's standard deviation."""
+    microvolts: float
+
+
+EFFECTS = {
+    "early_valence": Component("Cz", 0.055, 0.22, 0.022, 2.4),
+    "late_valence": Component("FCz", 0.050, 0.30, 0.030, 4.2),
+    "late_magnitude": Component("CPz", 0.050, 0.32, 0.035, 5.0),
+}
+"""Valence is a win less a loss; magnitude is the largest |RPE| less none. Latencies are those of Philiastides 2010."""
+
+VISUAL = {"p1": Component("Oz", 0.045, 0.10, 0.015, 4), "n1": Component("POz", 0.06, 0.16, 0.022, -5)}
+ANY_FEEDBACK = {"p2": Component("FCz", 0.06, 0.19, 0.025, 4), "p3": Component("Pz", 0.07, 0.38, 0.08, 7)}
+
+
+class Head:
+    """The same seed gives the same person, on any cap and at any rate."""
+
+    def __init__(self, seed: int, channels: int | Sequence[str] = DEFAULT_CHANNELS, rate: float = DEFAULT_RATE) -> None:
+        names = montage(channels)
+        self._places = positions(names)
+        if unknown := [name for name, place in zip(names, self._places, strict=True) if np.isnan(place).any()]:
+            raise InputError(f"There is no electrode {unknown[0]!r} to simulate. Use 10-05 names, such as FCz.")
+        if not names or len(set(map(electrode, names))) < len(names):
+            raise InputError("A simulated cap needs at least one electrode, and each only once.")
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise InputError(f"Cannot simulate at {rate:g} Hz. Choose {MIN_RATE:g} to {MAX_RATE:g} Hz.")
+        self.seed = seed
+        described = tuple(Channel(name, "EEG", "uV") for name in names)
+        self.layout = Layout(float(rate), described, "rewp-simulator", "EEG", simulated=True)
+
+        random = np.random.default_rng([seed, 0])
+        self.alpha_hz = random.uniform(9, 11.5)
+        self.patterns = {
+            name: self._blob(positions([each.site])[0] + random.normal(0, 0.006, 3), each.spread) * each.microvolts
+            for name, each in (EFFECTS | VISUAL | ANY_FEEDBACK).items()
+        }
+        self.alpha = np.stack([self._blob(place, 0.05) for place in positions(["PO3", "PO4", "Pz"])])
+        left_eye, right_eye = (
+            np.exp(-np.linalg.norm(self._places - [x, 0.085, -0.035], axis=1) / 0.035) for x in (-0.032, 0.032)
+        )
+        self.blink = 300 * (left_eye + right_eye)
+        self.gaze_up = self.blink * 0.35 * np.exp(3 * self._places[:, 2])
+        left, right = (self._blob(np.array([x, 0.055, -0.03]), 0.04) for x in (-0.07, 0.07))
+        self.gaze_right = 70 * (right - left)
+
+    def noise_mixing(self) -> np.ndarray:
+        """Turns independent noise into noise that neighbours share, as the skull's blurring makes them do."""
+        apart = np.linalg.norm(self._places[:, None] - self._places, axis=2)
+        shared = 0.45 * np.exp(-0.5 * (apart / 0.08) ** 2) + 0.5 * np.exp(-apart / 0.07) + 0.03 * np.eye(len(apart))
+        # Less of the brain reaches the mastoids and the rim of the cap.
+        reach = np.interp(self._places[:, 2], [-0.07, 0.03], [0.5, 1])
+        return np.linalg.cholesky(shared).T * reach
+
+    def _blob(self, centre: np.ndarray, spread: float) -> np.ndarray:
+        return np.exp(-0.5 * (np.linalg.norm(self._places - centre, axis=1) / spread) ** 2)
