@@ -1,14 +1,19 @@
 """The word task of Williams 2019: a stimulus, four answers, and one of them right."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil, log1p, sqrt
 from random import Random
+from statistics import fmean, variance
 
-from ..schema.learner import NextItem
+from ..schema.learner import Interval, NextItem
+from .forecasts import log_normal
 from .trial import Trial
 
 OPTIONS = 4
 FIRST, NEW, OLD = 6, 3, 3
 ROUND, PASS = 10, 9
+USUAL_ROUNDS = (1, 3, 4)
+"""Stands in for the lengths of blocks until the person's own outweigh it."""
 
 
 def question(stimulus: str, items: Mapping[str, str], pool: Sequence[str], random: Random, block: int) -> NextItem:
@@ -34,6 +39,7 @@ class PaperSchedule:
         self._introduced = len(self._pool)
         self._block = 1
         self._round: list[bool] = []
+        self._rounds = [0]
 
     def propose(self) -> NextItem:
         if not self._pool:
@@ -41,13 +47,27 @@ class PaperSchedule:
         return question(self._random.choice(self._pool), self._items, self._pool, self._random, self._block)
 
     def advance(self, trial: Trial) -> None:
-        if trial.stimulus not in self._items:
+        if not self._pool or trial.stimulus not in self._items:
             return
         self._round.append(trial.choice == self._items[trial.stimulus])
         if len(self._round) == ROUND:
+            self._rounds[-1] += 1
             if sum(self._round) >= PASS:
+                self._rounds.append(0)
                 new = self._order[self._introduced : self._introduced + NEW]
                 self._pool = new and new + self._random.sample(self._order[: self._introduced], OLD)
                 self._introduced += len(new)
                 self._block += bool(new)
             self._round = []
+
+    def trials_left(self) -> Interval:
+        """Until the last block is passed, if blocks go on taking as many rounds as they have."""
+        if not self._pool:
+            return Interval(value=0, low=0, high=0)
+        lengths = [*USUAL_ROUNDS, *self._rounds[:-1]]
+        mean, spread = fmean(lengths), variance(lengths)
+        blocks = ceil((len(self._order) - self._introduced) / NEW)
+        this_round = ROUND - len(self._round)
+        trials = this_round + ROUND * (blocks * mean + max(mean - self._rounds[-1] - 1, 0.5))
+        doubt = ROUND**2 * spread * (blocks + 1) * (1 + (blocks + 1) / len(lengths))
+        return log_normal(trials, sqrt(log1p(doubt / trials**2)), least=this_round + ROUND * blocks)

@@ -1,8 +1,8 @@
 """What the choices say, and what the task should do next."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .base import Given, Name, Sent
 
@@ -89,12 +89,22 @@ class TaskSettings(Given):
 
     name: Literal["reversal", "words"]
     schedule: Literal["paper", "adaptive"] = "paper"
-    """For `words`: the blocks of Williams 2019, or whichever item gains most from being shown."""
+    """For `words`: the blocks of Williams 2019, or whichever item is due, by what is known of it."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     trials: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     """Stop after this many at the latest."""
+    mastery: Annotated[float, Field(ge=0.1, le=0.99)] = 0.8
+    """The adaptive schedule stops once this share of the items is forecast to be known after 100 further trials."""
     items: Annotated[dict[Name, Name], Field(min_length=2, max_length=2_000)] | None = None
     """For `words`: your own stimuli, each with its right answer."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if self.name != "words" and (self.items or self.schedule != "paper"):
+            raise ValueError('`items` and the adaptive schedule belong to the task "words": leave them out')
+        if self.items and len(set(self.items.values())) < 2:
+            raise ValueError("all `items` have the same answer, so there is nothing to choose: give at least two")
+        return self
 
 
 class NextItem(Sent):
