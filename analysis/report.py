@@ -1,0 +1,62 @@
+"""Both papers' analyses of one person, as a page with its numbers beside it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from joblib import effective_n_jobs
+
+from ..common.errors import InputError
+from ..common.progress import Progress, silent
+from ..common.tables import write_csv
+from ..schema.markers import MarkerMap
+from ..streams.runs import Run
+from .exports import tables
+from .page import render
+from .person import Person, analyse
+from .results import results_of
+from .statistics import Numbers
+
+MAX_THREADS = 4
+"""Each holds a copy of half the trials."""
+
+
+def report(
+    runs: Sequence[Run],
+    marker_map: MarkerMap,
+    output: Path,
+    *,
+    title: str | None = None,
+    eyes: Run | None = None,
+    jobs: int = 1,
+    progress: Progress = silent,
+) -> Numbers:
+    """Write the page at `output`, with a .json and CSV files of the same stem beside it. Returns what the JSON holds.
+
+    `eyes` is a run of cued blinks and saccades. `jobs` counts threads, -1 for every core.
+    """
+    if not runs:
+        raise InputError("There is no recording to report on. Give at least one run.")
+    prepare(output)
+    name = title or runs[0].name
+    threads = min(effective_n_jobs(jobs), MAX_THREADS)
+    person = analyse(name, runs, marker_map, eyes=eyes, threads=threads, progress=progress)
+    progress(0.95, "Drawing")
+    results = results_of([person], name)
+    write(output, render(results, [person]), results, [person])
+    progress(1, "Done")
+    return results
+
+
+def prepare(output: Path) -> None:
+    """Find out now, and not after the work, if the report cannot be written."""
+    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
+        raise InputError(f"The report is a page, so {output} cannot hold it. Name a file such as report.html.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+
+
+def write(output: Path, page: str, results: Numbers, people: Sequence[Person]) -> None:
+    output.with_suffix(".json").write_text(json.dumps(results, allow_nan=False), encoding="utf-8")
+    output.write_text(page, encoding="utf-8")
+    for ending, table in tables(results, people).items():
+        write_csv(table, output.with_name(output.stem + ending))
