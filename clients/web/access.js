@@ -1,0 +1,39 @@
+// The page's own client, with the token from the address, or else from the user.
+
+import { dialog, el, field } from "./dom.js";
+import { Client } from "./rewp.js";
+
+/** What follows the `#` of the address. */
+export const route = () => new URLSearchParams(location.hash.slice(1));
+
+function askToken(refused) {
+  return new Promise((resolve) => {
+    const input = el("input", { type: "password", required: true, autocomplete: "off" });
+    const submit = () => {
+      const typed = input.value.trim();
+      const token = new URLSearchParams(typed.split("#")[1]).get("token") ?? typed;
+      if (token === refused) throw new Error("That is the token that was refused.");
+      if (!/^[ -~]+$/.test(token)) throw new Error("A token holds only plain letters, digits and signs.");
+      sessionStorage.setItem("rewp.token", token);
+      resolve(token);
+    };
+    const body = [
+      el("p", "EEG is personal data, so this service asks for a token. It is in the address that “rewp serve” printed, or in REWP_TOKEN."),
+      field("Token", input),
+      refused && el("p.fault", "The service refused the last token."),
+    ];
+    dialog({ title: "Enter the token", body, action: "Unlock", submit, required: true });
+  });
+}
+
+export const client = new Client({ token: sessionStorage.getItem("rewp.token"), askToken });
+
+/** Move a token out of the address, so that it stays out of bookmarks and screenshots. */
+export function takeToken() {
+  const parts = route();
+  if (!parts.has("token")) return;
+  client.token = parts.get("token");
+  sessionStorage.setItem("rewp.token", client.token);
+  parts.delete("token");
+  history.replaceState(null, "", `#${parts}`);
+}

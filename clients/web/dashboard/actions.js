@@ -1,0 +1,97 @@
+// What an experimenter can do to a session.
+
+import { client } from "../access.js";
+import { attempt, checkbox, dialog, el, field, fill, select, toast } from "../dom.js";
+import { count, modelName, sessionName } from "./format.js";
+import { icon, openSession } from "./parts.js";
+
+export function addNote(feed) {
+  const text = el("textarea", { rows: 3, required: true, maxLength: 10_000 });
+  text.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    text.form.requestSubmit();
+  };
+  const submit = async () => {
+    await feed.session.note(text.value);
+    toast("The note is in the log.", "info");
+    await feed.refresh();
+  };
+  dialog({ title: "Add a note", body: field("Note", text, "It is kept with the session’s events."), action: "Add note", submit });
+}
+
+export function stop(feed) {
+  const body = el("p", "Recording and decoding end. Everything so far is kept, and you can continue the session later.");
+  dialog({ title: "Stop this session?", body, action: "Stop session", danger: true, submit: () => feed.session.stop().then(() => feed.refresh()) });
+}
+
+export const canContinue = ({ parent, request }) => !parent && !request.eeg?.recording;
+
+/** Go on as a new run. A live session ends its present run first. */
+export async function carryOn(feed, request = {}) {
+  if (feed.live) await feed.session.stop();
+  await feed.session.carryOn(request);
+  if (feed.draftMap) await feed.session.mapMarkers(feed.draftMap);
+  feed.draftMap = null;
+  await feed.refresh();
+}
+
+export async function decodeAgain(feed) {
+  const models = await client.get("/models");
+  const model = select([["", "As it was"], ...models.map((stored) => [stored.id, modelName(stored)])]);
+  const adapt = checkbox("Go on learning from each trial", { checked: feed.state.request.adapt });
+  const body = [
+    el("p", "The stored EEG is decoded into a new session. This one stays as it is."),
+    field("Model", model),
+    adapt,
+    el("p.hint", feed.draftMap ? "Your corrected marker map will be used." : "To correct the marker map first, use the Markers tab."),
+  ];
+  const submit = async () =>
+    openSession(await feed.session.decode({ model: model.value || null, adapt: adapt.input.checked, marker_map: feed.draftMap }));
+  dialog({ title: "Decode again", body, action: "Decode", submit });
+}
+
+export function remove(feed) {
+  const body = el("p", `The EEG, ${count(feed.state.trials, "trial")} and the notes of “${sessionName(feed.state)}” are deleted for good.`);
+  const submit = async () => {
+    await feed.session.delete();
+    location.hash = "";
+  };
+  dialog({ title: "Delete this session?", body, action: "Delete for good", danger: true, submit });
+}
+
+/** Run the papers' analyses on `request`'s sessions or recordings. */
+export async function report(request) {
+  const path = `/reports/${(await client.post("/reports", request)).id}`;
+  const body = el(".stack");
+  const node = dialog({ title: "Report", body });
+  try {
+    await client.follow(path, (job) => fill(body, el("p", job.step), el("progress", { value: job.progress, "aria-label": "Progress" })));
+    const links = [
+      el("a.button.primary", { href: client.link(`${path}/file`), download: "report.html" }, icon("download"), "Report (HTML)"),
+      el("a.button", { href: client.link(`${path}/numbers`), download: "report.json" }, icon("download"), "Numbers (JSON)"),
+    ];
+    fill(body, el("p", "The analyses of Philiastides 2010 and Williams 2019 are ready, as one page that opens anywhere."), el(".row", links));
+  } catch (error) {
+    fill(body, el("p.fault", { role: "alert" }, error.message));
+  }
+  if (!node.isConnected) document.body.appendChild(node).showModal(); // closed while the work went on
+}
+
+export const reportButton = (feed) =>
+  el("button", { onclick: attempt(() => report({ sessions: [feed.state.id], marker_map: feed.draftMap })) }, "Report");
+
+export function downloads(feed) {
+  const files = [["trials.csv", "Trials (CSV)"], ...(feed.state.channels.length ? [["recording", "Recording (XDF)"], ["model", "Model"]] : [])];
+  return files.map(([name, text]) => el("a.button", { href: client.link(`${feed.session.path}/${name}`), download: "" }, icon("download"), text));
+}
+
+/** The links carry the token, so that they can be copied to the participant's computer. */
+export function participantLinks({ id, request, channels }) {
+  if (request.eeg?.simulated?.plays || request.eeg?.recording) return [];
+  const link = (text, extra) => {
+    const parts = new URLSearchParams({ session: id, ...extra, ...(client.token && { token: client.token }) });
+    return el("a.button", { href: `/static/task.html#${parts}`, target: "_blank" }, icon("outward"), text);
+  };
+  return [request.task && link("Participant’s screen"), channels.length > 0 && link("Eye calibration", { task: "eyes" })];
+}

@@ -1,0 +1,98 @@
+// uPlot and plain canvases, in the page's colours and at the size of their box.
+
+import { el } from "../dom.js";
+import uPlot from "../vendor/uPlot.esm.js";
+
+const theme = getComputedStyle(document.documentElement);
+export const colour = (name) => theme.getPropertyValue(`--${name}`).trim();
+export const font = (size = 11) => `${size}px ${colour("font")}`;
+export const paint = (name) => () => colour(name);
+
+function onResize(node, signal, redraw) {
+  const observer = new ResizeObserver(() => node.clientWidth && node.clientHeight && redraw());
+  observer.observe(node);
+  signal?.addEventListener("abort", () => observer.disconnect());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw, { signal });
+}
+
+export const axis = (label, options = {}) => ({
+  label,
+  stroke: paint("soft"),
+  font: font(),
+  labelFont: font(),
+  labelSize: 15,
+  size: 34,
+  gap: 3,
+  space: 26,
+  grid: { stroke: paint("grid"), width: 1 },
+  ticks: { show: false },
+  values: (_, ticks) => ticks.map((tick) => String(+tick.toPrecision(6)).replace("-", "−")),
+  ...options,
+});
+
+export const trialAxis = (options) => axis("Trial", { size: 18, space: 50, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5], grid: { show: false }, ...options });
+
+export const line = (name, options) => ({ stroke: paint(name), width: 2, points: { show: false }, ...options });
+
+/** A chart that fills `node`. Call `show(data)` to draw. */
+export function chart(label, signal, options) {
+  const node = el(".chart", { role: "img", "aria-label": label });
+  const settings = { width: 300, height: 100, legend: { show: false }, cursor: { show: false }, padding: [8, 10, 0, 0], ...options };
+  const plot = new uPlot({ ...settings, scales: { ...options.scales, x: { time: false, ...options.scales?.x } } }, options.series.map(() => []), node);
+  onResize(node, signal, () => plot.setSize({ width: node.clientWidth, height: node.clientHeight }));
+  signal?.addEventListener("abort", () => plot.destroy());
+  return { node, show: (data) => plot.setData(data) };
+}
+
+/** A canvas that fills `node`. `draw(context, width, height)` works in CSS pixels. */
+export function canvas(label, signal, draw) {
+  const surface = el("canvas");
+  const node = el(".chart", { role: "img", "aria-label": label }, surface);
+  function redraw() {
+    const [width, height] = [node.clientWidth, node.clientHeight];
+    if (!width || !height) return;
+    const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+    if (surface.width !== across || surface.height !== down) Object.assign(surface, { width: across, height: down });
+    const context = surface.getContext("2d");
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = font();
+    draw(context, width, height);
+  }
+  onResize(node, signal, redraw);
+  return { node, redraw };
+}
+
+/** A series drawn as one shape a point: `up`, `down`, `dot` or `cross`. They shrink as they crowd. */
+export function marks(name, shape, options) {
+  const paths = (plot, series, from, to) => {
+    const path = new Path2D();
+    const r = uPlot.pxRatio * Math.max(1.2, Math.min(4, plot.bbox.width / uPlot.pxRatio / (to - from + 1) / 1.6));
+    const tip = shape === "up" ? -r : r;
+    for (let i = from; i <= to; i++) {
+      if (plot.data[series][i] === null) continue;
+      const x = plot.valToPos(plot.data[0][i], "x", true);
+      const y = plot.valToPos(plot.data[series][i], plot.series[series].scale, true);
+      const strokes = {
+        cross: [[[-r, -r], [r, r]], [[-r, r], [r, -r]]],
+        dot: [],
+      }[shape] ?? [[[0, tip], [r, -0.8 * tip], [-r, -0.8 * tip]]];
+      for (const points of strokes) points.forEach(([dx, dy], n) => path[n ? "lineTo" : "moveTo"](x + dx, y + dy));
+      if (shape === "dot") {
+        path.moveTo(x + 0.7 * r, y);
+        path.arc(x, y, 0.7 * r, 0, 2 * Math.PI);
+      }
+    }
+    return shape === "cross" ? { stroke: path } : { fill: path };
+  };
+  return { stroke: paint(name), fill: paint(name), width: 1.2, points: { show: false }, paths, ...options };
+}
+
+export const bars = (name, options) => ({ fill: paint(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.7, 12] }), ...options });
+
+/** For `hooks.drawAxes`: a line across the chart at `value`. */
+export const level = (value) => (plot) => {
+  const y = Math.round(plot.valToPos(value, "y", true));
+  plot.ctx.fillStyle = colour("edge");
+  plot.ctx.fillRect(plot.bbox.left, y, plot.bbox.width, uPlot.pxRatio);
+};

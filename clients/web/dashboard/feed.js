@@ -1,0 +1,97 @@
+// Everything that the page knows of one session, kept up to date.
+
+import { client } from "../access.js";
+import { isLive } from "../rewp.js";
+import { poll } from "./parts.js";
+
+const REDRAW_MS = 100;
+
+export class Feed {
+  state = null;
+  trials = [];
+  log = [];
+  knowledge = null;
+  online = true;
+  /** Why the session cannot be shown at all. */
+  refusal = null;
+  /** A marker map edited after the session ended, for calibrating and decoding again. */
+  draftMap = null;
+  #rewards = new Set();
+  #low = Infinity;
+  #high = -Infinity;
+  #seq = 0;
+  #asked = 0;
+  #subscribed = false;
+  #timer = null;
+
+  constructor(id, signal, onChange) {
+    Object.assign(this, { session: client.session(id), signal, onChange });
+    poll(() => this.refusal || this.refresh(), 700, signal);
+  }
+
+  get live() {
+    return isLive(this.state);
+  }
+
+  get markerMap() {
+    return this.draftMap ?? this.state.request.marker_map;
+  }
+
+  /** The span of the rewards, in which magnitudes are measured. */
+  get range() {
+    return this.#high > this.#low ? this.#high - this.#low : 1;
+  }
+
+  /** Whether the feedback really was the better one; null if it carried no reward. */
+  won({ reward, learner }) {
+    if (reward === null) return null;
+    if (this.#rewards.size > 2) return (learner?.rpe ?? reward - (this.#low + this.#high) / 2) > 0;
+    return this.#rewards.size === 2 ? reward === this.#high : reward > 0;
+  }
+
+  async refresh() {
+    const asked = ++this.#asked;
+    try {
+      const state = await this.session.state();
+      if (asked !== this.#asked) return; // a later question may have been answered already
+      this.state = state;
+      this.online = true;
+      if (isLive(state) || state.seq > this.#seq) this.#subscribe();
+    } catch (error) {
+      if (error.status === 404 || error.status === 422) this.refusal = error.message;
+      else this.online = false;
+    }
+    this.changed();
+  }
+
+  /** Ask for a redraw. However many events arrive, there are at most ten a second. */
+  changed() {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = null;
+      if (!this.signal.aborted) this.onChange();
+    }, REDRAW_MS);
+  }
+
+  async #subscribe() {
+    if (this.#subscribed) return;
+    this.#subscribed = true;
+    // Whatever makes this fail also shows in the next refresh.
+    await this.session.subscribe((event) => this.#receive(event), { after: this.#seq, signal: this.signal }).catch(() => {});
+    this.#subscribed = false;
+  }
+
+  #receive(event) {
+    this.#seq = event.seq;
+    if (event.type === "knowledge") this.knowledge = event.knowledge;
+    if (event.type === "status") this.log.push({ ...event, afterTrial: this.trials.length });
+    if (event.type === "trial") {
+      this.trials.push(event);
+      if (event.reward !== null) {
+        this.#rewards.add(event.reward);
+        this.#low = Math.min(this.#low, event.reward);
+        this.#high = Math.max(this.#high, event.reward);
+      }
+    }
+    if (event.type !== "early") this.changed();
+  }
+}

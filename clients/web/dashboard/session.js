@@ -1,0 +1,123 @@
+// One session, live or past.
+
+import { client } from "../access.js";
+import { attempt, el, fill, whenChanged } from "../dom.js";
+import * as actions from "./actions.js";
+import { calibrationTab } from "./calibration.js";
+import { Feed } from "./feed.js";
+import { sourceName, when } from "./format.js";
+import { healthStrip } from "./health.js";
+import { liveTab } from "./live.js";
+import { markersTab } from "./markers.js";
+import { OFFLINE, badge, banner, brand, empty, icon, statusBadge } from "./parts.js";
+import { logTab, trialsTab } from "./tables.js";
+
+const LOOPS = { behaviour: "Behaviour only", shuffled: "Sham: shuffled", yoked: "Sham: yoked" };
+
+export function sessionView(id, signal) {
+  const root = el(".page", el("header.bar", brand()));
+  let update = null;
+  const feed = new Feed(id, signal, () => {
+    if (feed.refusal) {
+      const back = el("a.button.primary", { href: "#" }, "All sessions");
+      fill(root, el("header.bar", brand()), el("main.missing", empty("No such session", feed.refusal), back));
+    } else if (feed.state) (update ??= build(root, feed))();
+    else fill(root, el("header.bar", brand()), !feed.online && banner(OFFLINE));
+  });
+  return root;
+}
+
+function build(root, feed) {
+  const continueButton = () =>
+    actions.canContinue(feed.state) && el("button.primary", { onclick: attempt(() => actions.carryOn(feed)) }, "Continue session");
+  const health = healthStrip(feed, continueButton);
+  const tabs = tabBar(feed, { Live: liveTab, Markers: markersTab, Trials: trialsTab, Calibration: calibrationTab, Log: logTab });
+  const [title, controls] = [el(".row.grow"), el(".row")];
+  const simulated = el(".simulated", "Simulated data: no person was recorded");
+  const togglePause = attempt(async () => {
+    await (feed.state.status === "paused" ? feed.session.resume() : feed.session.pause());
+    await feed.refresh();
+  });
+  const pause = el("button", { onclick: togglePause, title: "Key: P" });
+
+  const showTitle = whenChanged(() => {
+    const { participant, status, created, parent, request, runs } = feed.state;
+    fill(title, el("h1.clip", participant), statusBadge(status), request.eeg && LOOPS[request.loop] && badge(LOOPS[request.loop], "warning"),
+      el("span.soft.clip", [sourceName(feed.state), when(created), runs > 1 && `run ${runs}`].filter(Boolean).join(" · ")),
+      parent && el("a", { href: `#${new URLSearchParams({ session: parent })}` }, "Original"));
+  });
+  const showControls = whenChanged((live, interrupted, hasEeg) => {
+    const menu = el(".menu", { popover: "auto", onclick: () => menu.hidePopover() }, actions.downloads(feed),
+      !live && el("button.remove", { onclick: () => actions.remove(feed) }, "Delete session"));
+    fill(controls, live && actions.participantLinks(feed.state),
+      el("button", { onclick: () => actions.addNote(feed), title: "Key: N" }, "Note"),
+      live ? [pause, el("button", { onclick: () => actions.stop(feed) }, icon("stopped"), "Stop")] : [
+        hasEeg && [el("button", { onclick: attempt(() => actions.decodeAgain(feed)) }, "Decode again"), actions.reportButton(feed)],
+        !interrupted && continueButton(),
+      ],
+      el("button", { popoverTargetElement: menu }, "Data", icon("down")), menu);
+  });
+  const showPause = whenChanged((paused) => fill(pause, paused ? "Resume" : [icon("paused"), "Pause"]));
+
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    if (event.target.closest("input, select, textarea") || document.querySelector("dialog[open]")) return;
+    const key = event.key.toLowerCase();
+    if (key === "p" && feed.live) togglePause();
+    else if (key === "n") actions.addNote(feed);
+    else if (!tabs.choose(Number(key) - 1)) return;
+    event.preventDefault();
+  }, { signal: feed.signal });
+
+  fill(root, simulated, el("header.bar", brand(), title, controls), health.banners, el("main.session", health.node, tabs.node));
+  return () => {
+    const { status, runs, channels } = feed.state;
+    root.classList.toggle("stale", !feed.online);
+    simulated.hidden = !feed.state.simulated;
+    showTitle(status, runs);
+    showControls(feed.live, status === "interrupted", channels.length > 0, client.token);
+    showPause(status === "paused");
+    pause.classList.toggle("primary", status === "paused");
+    health.update();
+    tabs.update();
+  };
+}
+
+/** Each tab is `{node, update(shown), count?()}`. The one on show is remembered over a reload. */
+function tabBar(feed, makers) {
+  const memory = `rewp.tab.${feed.state.id}`;
+  let chosen = Number(sessionStorage.getItem(memory));
+  const tabs = Object.entries(makers).map(([name, make], index) => {
+    const tally = el("span");
+    const button = el("button", { role: "tab", title: `Key: ${index + 1}`, onclick: () => choose(index) }, name, tally);
+    const tab = make(feed, () => choose(0));
+    Object.assign(tab.node, { role: "tabpanel", ariaLabel: name });
+    return { ...tab, button, showTally: whenChanged((shown) => fill(tally, shown && badge(...shown))) };
+  });
+  const latest = el("span.latest.clip");
+
+  function choose(index) {
+    if (!tabs[index]) return false;
+    sessionStorage.setItem(memory, (chosen = index));
+    update();
+    tabs[index].button.focus();
+    return true;
+  }
+
+  function update() {
+    tabs.forEach((tab, index) => {
+      const shown = index === chosen;
+      Object.assign(tab.button, { ariaSelected: shown, tabIndex: shown ? 0 : -1 });
+      tab.node.hidden = !shown;
+      tab.showTally(tab.tally?.());
+      tab.update(shown);
+    });
+    const entry = feed.log.at(-1);
+    latest.className = `latest clip ${entry?.level}`;
+    latest.textContent = entry ? `${entry.afterTrial ? `After trial ${entry.afterTrial}: ` : ""}${entry.message}` : "";
+  }
+
+  const onkeydown = ({ key }) => choose((chosen + tabs.length + { ArrowLeft: -1, ArrowRight: 1 }[key]) % tabs.length) || undefined;
+  const bar = el(".tabs", el(".row", { role: "tablist", onkeydown }, tabs.map((tab) => tab.button)), latest);
+  return { node: [bar, tabs.map((tab) => tab.node)], update, choose };
+}

@@ -1,0 +1,162 @@
+// Where a new session's EEG can come from. Each source has its part of the form, and its part of the request.
+
+import { client } from "../access.js";
+import { attempt, dialog, el, field, fill, select, whenChanged } from "../dom.js";
+import { report } from "./actions.js";
+import { calibrator } from "./calibration.js";
+import { count, duration, plain, sentence, sessionName, some, when } from "./format.js";
+import { markerEditor } from "./markers.js";
+import { badge, empty, filePicker, notice, poll } from "./parts.js";
+
+const query = ({ name, type, source_id, host }) => JSON.stringify({ lsl: name, type: type || null, source_id: source_id || null, host: host || null });
+const speeds = (...values) => select(values.map((speed) => [speed, speed === 1 ? "Real time" : `${speed.toLocaleString("en")} times as fast`]));
+
+function rigSelect() {
+  const rig = select([["", "Recognise it"]]);
+  // If this fails, the page already says that the service is away.
+  rig.load = async () => rig.length > 1 || rig.offer([["", "Recognise it"], ...Object.keys(await client.get("/rigs").catch(() => ({}))).map((name) => [name, name])]);
+  return rig;
+}
+
+export function amplifierSource({ signal }) {
+  const list = el(".streams", { role: "radiogroup", "aria-label": "EEG stream" }, empty("Looking for streams…"));
+  let [picked, earlier] = [false, []];
+  const markers = select([], { onchange: () => (picked = true) });
+  const [rig, map] = [rigSelect(), select([])];
+  const node = el(".stack", list, el(".fields", field("Markers from", markers), field("Marker map", map), field("Rig", rig)));
+  const chosen = () => list.querySelector(":checked")?.value;
+
+  const show = whenChanged((streams) => {
+    const eeg = streams.filter(({ role }) => role !== "markers").sort((a, b) => (b.role === "eeg") - (a.role === "eeg"));
+    const value = chosen() ?? (eeg[0]?.role === "eeg" && query(eeg[0]));
+    fill(list, eeg.map((stream) => el("label.card",
+      el("input", { type: "radio", name: "stream", value: query(stream), checked: query(stream) === value }),
+      el(".grow",
+        el(".row", el("b.clip", stream.name), stream.rig && badge(stream.rig, "accent"), stream.role !== "eeg" && badge(stream.type || "not EEG")),
+        el("span.hint", `${count(stream.channels.length, "channel")} at ${plain(stream.rate)} Hz on ${stream.host}: ${some(stream.channels, 6)}`),
+        stream.problems.map((problem) => notice("warning", sentence(problem)))))),
+    !eeg.length && empty("No EEG stream in reach", "Switch on the amplifier and start its LSL program. This list updates by itself."));
+    const outlets = streams.filter(({ role }) => role === "markers").map((stream) => [query(stream), `${stream.name} (${stream.host})`]);
+    markers.offer([["", "Trigger channel, or the task page"], ...outlets]);
+    if (!picked) markers.value = outlets.length === 1 ? outlets[0][0] : "";
+  });
+  poll(async () => {
+    if (node.hidden || document.hidden) return;
+    await client.get("/streams").then(show, (error) => {
+      show([], error.message);
+      fill(list, empty("Streams cannot be listed", error.message));
+    });
+  }, 1500, signal);
+
+  return {
+    title: "Amplifier",
+    detail: "Live, over LSL",
+    node,
+    update({ sessions }) {
+      rig.load();
+      earlier = sessions.filter(({ request }) => Object.keys(request.marker_map).length).slice(0, 30);
+      map.offer([["", "Map them as they arrive"], ...earlier.map((state) => [state.id, `As in ${sessionName(state)}`])]);
+    },
+    request() {
+      if (!chosen()) throw new Error("Choose an EEG stream first.");
+      const marker_map = earlier.find(({ id }) => id === map.value)?.request.marker_map;
+      return { eeg: JSON.parse(chosen()), markers: markers.value ? JSON.parse(markers.value) : null, rig: rig.value || null, marker_map };
+    },
+  };
+}
+
+export function recordingSource({ signal, refresh, useModel }) {
+  let uploads = [];
+  let markerMap = {};
+  const stored = select([], { onchange: () => show(stored.value) });
+  const [speed, rig] = [speeds(1, 4, 20, 10_000), rigSelect()];
+  const status = el("span.soft.grow", { role: "status" });
+  const details = el(".stack");
+  const upload = () => uploads.find(({ id }) => id === stored.value);
+  const data = () => ({ recordings: [stored.value], marker_map: markerMap, rig: rig.value || null });
+  const idle = () => fill(status, "or drop them here: XDF, BrainVision (all three files), EDF, BDF, EEGLAB, FIF, CSV or a zip.");
+
+  async function add(files) {
+    fill(status, `Uploading and reading ${count(files.length, "file")}…`);
+    try {
+      const { id } = await client.upload(files);
+      await refresh();
+      stored.value = id;
+      show(id);
+      idle();
+    } catch (error) {
+      fill(status, el("span.fault", error.message));
+    }
+  }
+
+  function calibrate() {
+    const uses = (model) => el("button.primary", { onclick: attempt(() => useModel(model).then(() => modal.close())) }, "Use this model");
+    const form = calibrator({ source: { id: stored.value, name: upload().runs[0].name }, data, uses, signal });
+    const modal = dialog({ title: "Calibrate on this recording", wide: true, body: form.node });
+    form.refresh();
+  }
+
+  function remove() {
+    const submit = () => client.request("DELETE", `/recordings/${stored.value}`).then(refresh);
+    dialog({ title: "Delete this upload?", body: el("p", "The service’s copy is deleted for good. Your own files stay."), action: "Delete for good", danger: true, submit });
+  }
+
+  const show = whenChanged(() => {
+    if (!upload()) return fill(details);
+    const { runs, marker_map } = upload();
+    const labels = Object.create(null);
+    for (const [label, seen] of runs.flatMap((run) => Object.entries(run.labels))) labels[label] = (labels[label] ?? 0) + seen;
+    const editor = markerEditor((changed) => editor.show(labels, (markerMap = changed)), empty("This recording has no markers"));
+    editor.show(labels, (markerMap = marker_map ?? {}));
+    const summary = `${count(runs.length, "run")}, ${duration(runs.reduce((sum, run) => sum + run.seconds, 0))}, ${count(runs[0].channels.length, "channel")} at ${plain(runs[0].rate)} Hz`;
+    fill(details,
+      el(".fields", field("Recording", stored), field("Replay speed", speed), field("Rig", rig)),
+      el(".row", el("span.soft.grow", summary), el("button.small", { onclick: calibrate }, "Calibrate on it"),
+        el("button.small", { onclick: attempt(() => report(data())) }, "Report"), el("button.small.remove", { onclick: remove }, "Delete")),
+      editor.node);
+  });
+
+  const ondrop = (event) => {
+    event.preventDefault();
+    if (event.dataTransfer.files.length) add([...event.dataTransfer.files]);
+  };
+  idle();
+  return {
+    title: "Recording",
+    detail: "Upload and replay",
+    hasOwnTask: true,
+    node: el(".stack", el(".row.drop", { ondrop, ondragover: (event) => event.preventDefault() }, filePicker("Choose files", add, { multiple: true }), status), details),
+    update({ recordings }) {
+      rig.load();
+      uploads = recordings;
+      stored.offer(uploads.map(({ id, runs, created }) => [id, `${some(runs.map((run) => run.name), 1)}, ${when(created)}`]));
+      show(stored.value);
+    },
+    request() {
+      if (!upload()) throw new Error("Upload a recording first.");
+      return { eeg: { recording: stored.value, speed: Number(speed.value) }, marker_map: markerMap, rig: rig.value || null };
+    },
+  };
+}
+
+export function simulatedSource() {
+  const speed = speeds(1, 4, 20);
+  const player = select([["simulation", "A simulated participant"], ["me", "I do, in the browser"]], { onchange: () => (speed.disabled = player.value === "me") });
+  return {
+    title: "Simulated",
+    detail: "Try it out",
+    needsTask: true,
+    node: el(".fields", field("Who does the task", player, "Either way the EEG is simulated, and marked as such."), field("Speed", speed)),
+    request: () => ({ eeg: { simulated: player.value === "me" ? { plays: false } : { speed: Number(speed.value) } } }),
+  };
+}
+
+export function behaviourSource() {
+  return {
+    title: "None",
+    detail: "Behaviour alone",
+    noEeg: true,
+    node: el("p.soft", "The learner and the task’s schedule follow choices and response times. Nothing is decoded."),
+    request: () => ({ eeg: null, loop: "behaviour", yoked_to: null }),
+  };
+}
