@@ -5,7 +5,7 @@ from scipy import signal
 
 from .head import Head
 
-DENSITY_AT_10_HZ = 1.6
+DENSITY_AT_10_HZ = 1.2
 """Of the 1/f noise, in µV²/Hz."""
 ALPHA_UV, AMPLIFIER_UV, MAINS_HZ = 5.0, 0.5, 50.0
 _SETTLING = 4

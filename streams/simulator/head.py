@@ -16,24 +16,24 @@ DEFAULT_CHANNELS, DEFAULT_RATE = 32, 250.0
 
 @dataclass(frozen=True)
 class Component:
-    site: str
+    sites: dict[str, float]
+    """The centre of each lobe, and its microvolts."""
     spread: float
     """Metres over the scalp, as a Gaussian's standard deviation."""
     latency: float
     width: float
     """Seconds, as a Gaussian's standard deviation."""
-    microvolts: float
 
 
 EFFECTS = {
-    "early_valence": Component("Cz", 0.055, 0.22, 0.022, 2.4),
-    "late_valence": Component("FCz", 0.050, 0.30, 0.030, 4.2),
-    "late_magnitude": Component("CPz", 0.050, 0.32, 0.035, 5.0),
+    "early_valence": Component({"Cz": 3.0}, 0.055, 0.22, 0.022),
+    "late_valence": Component({"FCz": 5.0, "POz": -2.5}, 0.045, 0.30, 0.030),
+    "late_magnitude": Component({"Cz": 4.5, "CPz": 3.0}, 0.035, 0.32, 0.035),
 }
-"""Valence is a win less a loss; magnitude is the largest |RPE| less none. Latencies are those of Philiastides 2010."""
+"""Valence is a win less a loss; magnitude is the largest |RPE| less none. Latencies and sites follow Philiastides 2010."""
 
-VISUAL = {"p1": Component("Oz", 0.045, 0.10, 0.015, 4), "n1": Component("POz", 0.06, 0.16, 0.022, -5)}
-ANY_FEEDBACK = {"p2": Component("FCz", 0.06, 0.19, 0.025, 4), "p3": Component("Pz", 0.07, 0.38, 0.08, 7)}
+VISUAL = {"p1": Component({"Oz": 4}, 0.045, 0.10, 0.015), "n1": Component({"POz": -5}, 0.06, 0.16, 0.022)}
+ANY_FEEDBACK = {"p2": Component({"FCz": 4}, 0.06, 0.19, 0.025), "p3": Component({"Pz": 7}, 0.07, 0.38, 0.08)}
 
 
 class Head:
@@ -55,14 +55,17 @@ class Head:
         random = np.random.default_rng([seed, 0])
         self.alpha_hz = random.uniform(9, 11.5)
         self.patterns = {
-            name: self._blob(positions([each.site])[0] + random.normal(0, 0.006, 3), each.spread) * each.microvolts
+            name: sum(
+                microvolts * self._blob(positions([site])[0] + random.normal(0, 0.005, 3), each.spread)
+                for site, microvolts in each.sites.items()
+            )
             for name, each in (EFFECTS | VISUAL | ANY_FEEDBACK).items()
         }
         self.alpha = np.stack([self._blob(place, 0.05) for place in positions(["PO3", "PO4", "Pz"])])
         left_eye, right_eye = (
-            np.exp(-np.linalg.norm(self._places - [x, 0.085, -0.035], axis=1) / 0.035) for x in (-0.032, 0.032)
+            np.exp(-np.linalg.norm(self._places - [x, 0.085, -0.035], axis=1) / 0.045) for x in (-0.032, 0.032)
         )
-        self.blink = 300 * (left_eye + right_eye)
+        self.blink = 170 * (left_eye + right_eye)
         self.gaze_up = self.blink * 0.35 * np.exp(3 * self._places[:, 2])
         left, right = (self._blob(np.array([x, 0.055, -0.03]), 0.04) for x in (-0.07, 0.07))
         self.gaze_right = 70 * (right - left)
@@ -70,7 +73,7 @@ class Head:
     def noise_mixing(self) -> np.ndarray:
         """Turns independent noise into noise that neighbours share, as the skull's blurring makes them do."""
         apart = np.linalg.norm(self._places[:, None] - self._places, axis=2)
-        shared = 0.45 * np.exp(-0.5 * (apart / 0.08) ** 2) + 0.5 * np.exp(-apart / 0.07) + 0.03 * np.eye(len(apart))
+        shared = 0.8 * np.exp(-0.5 * (apart / 0.11) ** 2) + 0.2 * np.exp(-apart / 0.08) + 0.01 * np.eye(len(apart))
         # Less of the brain reaches the mastoids and the rim of the cap.
         reach = np.interp(self._places[:, 2], [-0.07, 0.03], [0.5, 1])
         return np.linalg.cholesky(shared).T * reach
