@@ -15,7 +15,3 @@ class ConflictError(InputError):
 
 class BusyError(InputError):
     """A limit on how much may go on at once has been reached."""
-
-
-class TooLargeError(InputError):
-    """The input is past a limit of size."""

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from .clock import LARGEST_STAMP
 from .feedback import Observer, Readers, follow
 from .history import LONGEST_APPEND
 from .marker import Marker
-from .marker_map import Translator, keyed
+from .marker_map import Translator
 from .signal import Signal
 from .watch import Watch
 
@@ -60,7 +61,7 @@ class Engine:
         self._prepare(rate)
         self.run += 1
         if marker_map is not None:
-            self.translator.meanings = keyed(marker_map)
+            self.translator.use(marker_map)
 
     def end_run(self) -> Iterator[Event]:
         yield from self.expire(math.inf, "the EEG ended before this trial was complete")
@@ -71,10 +72,9 @@ class Engine:
 
     def remap(self, marker_map: MarkerMap, stamp: float) -> None:
         """Read markers stamped from now on by another map."""
-        meanings = keyed(marker_map)
 
         def switch() -> Steps:
-            self.translator.meanings = meanings
+            self.translator.use(marker_map)
             yield from ()
 
         task = Task(stamp, -math.inf)
@@ -200,7 +200,7 @@ class Engine:
         if self._assembler.paused:
             task.given_up = "the session was paused"
         self.trials += 1
-        behaviour = vars(feedback.trial) | {"options": list(feedback.trial.options) or None}
+        behaviour: dict[str, Any] = vars(feedback.trial) | {"options": list(feedback.trial.options) or None}
         onset = task.near / self.signal.rate if task.near is not None else self._extrapolated(task.stamp)
         event = TrialEvent(trial=self.trials, run=self.run, onset=onset, stamp=task.stamp, id=feedback.id, **behaviour)
         yield from follow(event, feedback, marker, task, self.signal, self.readers)

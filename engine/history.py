@@ -74,12 +74,11 @@ class History:
 
     def missing(self, start: int, stop: int) -> np.ndarray | None:
         """Which channels had a value that was no number, or None if none had."""
-        found = None
-        for at, hole in self._holes:
-            if at < stop and start < at + len(hole):
-                channels = hole[max(0, start - at) : stop - at].any(axis=0)
-                found = channels if found is None else found | channels
-        return found if found is not None and found.any() else None
+        parts = [hole[max(0, start - at) : stop - at] for at, hole in self._holes if start - len(hole) < at < stop]
+        if not parts:
+            return None
+        found = np.logical_or.reduce(np.concatenate(parts))
+        return found if found.any() else None
 
     def frozen(self, origin: int, grid: Grid) -> np.ndarray | None:
         """Which channels repeated one value, as when clipped or cut off, or None if none did."""

@@ -14,6 +14,7 @@ from .marker import Marker, label_key
 REPEAT_WITHIN = 0.1
 """A label that follows itself this quickly is one held trigger, or one marker that came by two routes."""
 IDLE_KEYS = {"", "0", "-1"}
+EYE_CUES = {f"eyes/{cue}": MarkerFields(event="ignore") for cue in ("blink", "left", "right", "up", "down")}
 
 
 def keyed(marker_map: MarkerMap) -> dict[str, MarkerFields]:
@@ -35,27 +36,32 @@ class Translator:
     """Reads markers in the order of their stamps, and counts their labels."""
 
     def __init__(self, marker_map: MarkerMap) -> None:
-        self.meanings = keyed(marker_map)
         self._spellings: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._previous = ("", 0.0)
+        self.use(marker_map)
+
+    def use(self, marker_map: MarkerMap) -> None:
+        self._meanings = EYE_CUES | keyed(marker_map)
+        self._spellings |= {label_key(label): label for label in marker_map}
 
     def labels(self) -> dict[str, int]:
+        """How often each label has come, spelt as in the map if it is there."""
         return {self._spellings[key]: count for key, count in self._counts.items()}
 
     def unmapped(self) -> list[str]:
-        return [label for key, label in self._spellings.items() if key not in self.meanings]
+        return [self._spellings[key] for key in self._counts if key not in self._meanings]
 
     def meaning(self, label: str) -> MarkerFields | None:
         """Looks a label up without counting it."""
-        return self.meanings.get(label_key(label)) or _parsed(label)[0]
+        return self._meanings.get(label_key(label)) or _parsed(label)[0]
 
     def translate(self, marker: Marker) -> tuple[MarkerFields | None, tuple[str, str] | None]:
         """The marker's meaning, if it has one, and a complaint with its code, if it deserves one."""
         if len(marker.label) > MAX_LABEL:
             return None, ("bad_marker", f"A marker of over {MAX_LABEL} characters was ignored. Send a shorter one.")
         key = label_key(marker.label)
-        fields = self.meanings.get(key)
+        fields = self._meanings.get(key)
         if fields is None and key in IDLE_KEYS:
             return None, None
         (previous_key, previous_stamp), self._previous = self._previous, (key, marker.stamp)

@@ -1,8 +1,9 @@
 """What all wire types share."""
 
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from .limits import MAX_NAME
 
@@ -23,7 +24,24 @@ class Sent(BaseModel):
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
 
-def explain(error: ValidationError) -> str:
-    """The first few faults on one line, each with its field."""
-    faults = [(".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors()[:3]]
-    return "; ".join(f"{field}: {fault}" if field else fault for field, fault in faults)
+class Faults(Protocol):
+    def errors(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+def explain(error: Faults) -> str:
+    """The first few faults of a validation on one line, each with its field."""
+    faults = list(error.errors())
+    # Of the forms that a field may take, speak of those that the input came nearest to.
+    faults = [fault for fault in faults if not (len(fault["loc"]) > 1 and _names_a_form(fault["loc"][-1]))] or faults
+    lines = [
+        (".".join(str(part)[:80] for part in fault["loc"] if part != "body" and not _names_a_form(part)), fault["msg"])
+        for fault in faults
+    ]
+    said = dict.fromkeys((f"{field}: " if field else "") + text.removeprefix("Value error, ") for field, text in lines)
+    return "; ".join(list(said)[:3])
+
+
+def _names_a_form(part: str | int) -> bool:
+    """pydantic puts the name of a union's member, such as `LslQuery` or `list[int]`, among the fields."""
+    classes = {subclass.__name__ for subclass in Given.__subclasses__()}
+    return part in classes or str(part).startswith(("constrained-", "list[", "function-", "<"))

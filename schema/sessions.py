@@ -1,9 +1,9 @@
 """Opening a session, and asking how it is."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from .base import Given, Name, Sent
 from .learner import LearnerName, LoopMode, TaskSettings
@@ -53,11 +53,31 @@ class TriggerChannel(Given):
     channel: Name
 
 
+def _told_apart_by(*keys: str) -> Discriminator:
+    def key_of(source: Any) -> str | None:
+        fields = source if isinstance(source, dict) else getattr(source, "__dict__", {})
+        return next((f"<{key}>" for key in keys if key in fields), None)
+
+    message = f"give an object with one of the fields {', '.join(keys)}"
+    return Discriminator(key_of, custom_error_type="unknown_source", custom_error_message=message)
+
+
+Lsl = Annotated[LslQuery, Tag("<lsl>")]
+EegSource = Annotated[
+    Lsl
+    | Annotated[Replayed, Tag("<recording>")]
+    | Annotated[Ingested, Tag("<ingest>")]
+    | Annotated[Simulated, Tag("<simulated>")],
+    _told_apart_by("lsl", "recording", "ingest", "simulated"),
+]
+MarkerSource = Annotated[Lsl | Annotated[TriggerChannel, Tag("<channel>")], _told_apart_by("lsl", "channel")]
+
+
 class SessionRequest(Given):
     participant: Name = "unnamed"
-    eeg: LslQuery | Replayed | Ingested | Simulated | None = None
+    eeg: EegSource | None = None
     """May be left out only when `loop` is `behaviour`."""
-    markers: LslQuery | TriggerChannel | None = None
+    markers: MarkerSource | None = None
     """By default, the EEG stream's trigger channels. Markers sent over REST or a websocket always count."""
     marker_map: MarkerMap = {}
     rig: Name | Rig | None = None

@@ -9,7 +9,19 @@ import typer
 
 from ...common.errors import InputError
 
-COMMANDS = ["demo", "serve", "calibrate", "decode", "replay", "inspect", "streams", "simulate", "fit", "report", "bridge"]
+COMMANDS = [
+    "demo",
+    "serve",
+    "calibrate",
+    "decode",
+    "replay",
+    "inspect",
+    "streams",
+    "simulate",
+    "fit",
+    "report",
+    "bridge",
+]
 
 app = typer.Typer(
     help="Decode reward prediction errors from EEG in real time.",

@@ -1,0 +1,53 @@
+"""Every refusal is `{"detail": "one message"}`."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+
+from ...common.errors import BusyError, ConflictError, InputError, NotFoundError
+from ...schema.base import explain
+
+STATUSES = {NotFoundError: 404, ConflictError: 409, BusyError: 429}
+
+log = logging.getLogger("rewp")
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "Refused. `detail` names the cause and the remedy."},
+    507: {"model": Problem, "description": "The disk refuses writes."},
+}
+
+
+def problem(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(json.dumps({"detail": message[:2000]}), status, headers, "application/json")
+
+
+def answer_problems(app: FastAPI) -> None:
+    @app.exception_handler(InputError)
+    async def refused(request: Request, error: InputError) -> Response:
+        return problem(STATUSES.get(type(error), 400), str(error))
+
+    @app.exception_handler(ValidationError)
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError | ValidationError) -> Response:
+        first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return problem(400, f"The body is not valid JSON: {first.get('ctx', {}).get('error')}. Correct it.")
+        return problem(422, f"{explain(error)}. /docs describes each field.")
+
+    @app.exception_handler(OSError)
+    @app.exception_handler(sqlite3.OperationalError)
+    async def unwritable(request: Request, error: Exception) -> Response:
+        log.error("Storage failed: %s", error)
+        cause = error.strerror if isinstance(error, OSError) else error
+        return problem(507, f"The service cannot use its data folder: {cause}. Check that the disk has room.")

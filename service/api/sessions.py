@@ -1,0 +1,89 @@
+"""Opening and steering sessions."""
+
+from fastapi import APIRouter
+
+from ...schema.learner import NextItem
+from ...schema.markers import MarkerMap, SentMarker
+from ...schema.sessions import ContinueRequest, DecodeRequest, NextRequest, Note, SessionRequest, SessionState
+from .context import Running
+
+router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
+
+
+@router.post("", status_code=201)
+def open_session(service: Running, request: SessionRequest) -> SessionState:
+    """Answers once the streams are open, so that no marker sent after that is missed."""
+    return service.sessions.open(request)
+
+
+@router.get("")
+def list_sessions(service: Running) -> list[SessionState]:
+    """Newest first."""
+    return service.sessions.states()
+
+
+@router.get("/{id}")
+def session_state(service: Running, id: str) -> SessionState:
+    return service.sessions.state(id)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_session(service: Running, id: str) -> None:
+    """Removes its events, recordings and reports. Models calibrated from it stay."""
+    service.jobs.refuse_if_reading(id)
+    service.sessions.delete(id)
+    service.jobs.delete_reports(id)
+
+
+@router.post("/{id}/stop")
+def stop(service: Running, id: str) -> SessionState:
+    return service.sessions.stop(id)
+
+
+@router.post("/{id}/pause")
+def pause(service: Running, id: str) -> SessionState:
+    """EEG is still recorded, and feedback gets rejected trials. A replay stands still."""
+    service.sessions.running(id).pause(True)
+    return service.sessions.state(id)
+
+
+@router.post("/{id}/resume")
+def resume(service: Running, id: str) -> SessionState:
+    service.sessions.running(id).pause(False)
+    return service.sessions.state(id)
+
+
+@router.post("/{id}/continue")
+def go_on(service: Running, id: str, request: ContinueRequest | None = None) -> SessionState:
+    """A stopped or interrupted session goes on as a new run, with its learner, decoder and schedule."""
+    return service.sessions.go_on(id, request or ContinueRequest())
+
+
+@router.post("/{id}/decode", status_code=201)
+def decode_again(service: Running, id: str, request: DecodeRequest | None = None) -> SessionState:
+    """Answers with a new session that runs through this one's recording. The original stays as it is."""
+    return service.sessions.decode_again(id, request or DecodeRequest())
+
+
+@router.post("/{id}/notes")
+def add_note(service: Running, id: str, note: Note) -> SessionState:
+    service.sessions.note(id, note.text)
+    return service.sessions.state(id)
+
+
+@router.put("/{id}/marker_map")
+def change_marker_map(service: Running, id: str, marker_map: MarkerMap) -> SessionState:
+    """Holds from now on. Calibration, reports and decoding again use it for the whole session."""
+    service.sessions.remap(id, marker_map)
+    return service.sessions.state(id)
+
+
+@router.post("/{id}/markers", status_code=204)
+def send_markers(service: Running, id: str, markers: SentMarker | list[SentMarker]) -> None:
+    service.sessions.running(id).send_markers(markers if isinstance(markers, list) else [markers])
+
+
+@router.post("/{id}/next")
+def next_item(service: Running, id: str, request: NextRequest | None = None) -> NextItem:
+    """Waits up to 5 s for the trial in flight. `after_trial` in the answer says how many it took into account."""
+    return service.sessions.running(id).next_item(request.after_trial if request else None)

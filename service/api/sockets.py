@@ -1,0 +1,179 @@
+"""A session's websockets: events and traces out, EEG and markers in."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
+from pydantic import Field, TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from ...common.errors import BusyError, ConflictError, InputError
+from ...schema.base import Given, explain
+from ...schema.limits import MAX_JSON_BYTES, MAX_STREAM_CHANNELS, MAX_SUBSCRIBERS
+from ...schema.markers import SentMarker
+from .. import metrics
+from ..clock import now
+from ..event_log import EventLog
+from ..live import LiveSession
+from ..service import Service
+from ..views import Viewer
+from .context import Running
+from .problems import STATUSES
+
+STALLED_AFTER = 10.0
+TRACE_EVERY = 0.1
+
+router = APIRouter(prefix="/v1/sessions/{id}")
+log = logging.getLogger("rewp")
+
+
+class Ping(Given):
+    type: Literal["ping"]
+    sent: float
+
+
+class TypedMarker(SentMarker):
+    type: Literal["marker"]
+
+
+INGEST_TEXT: TypeAdapter[Ping | TypedMarker] = TypeAdapter(Annotated[Ping | TypedMarker, Field(discriminator="type")])
+
+
+@router.websocket("/events")
+async def events(
+    socket: WebSocket, service: Running, id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0
+) -> None:
+    async def work() -> None:
+        source = await run_in_threadpool(service.sessions.events, id)
+        with metrics.SUBSCRIBERS.track_inprogress():
+            await _until_closed(socket, _send_events(socket, source, after))
+
+    await _serve(socket, service, id, work())
+
+
+@router.websocket("/traces")
+async def traces(
+    socket: WebSocket,
+    service: Running,
+    id: str,
+    first: Annotated[int, Query(ge=0, le=MAX_STREAM_CHANNELS)] = 0,
+    count: Annotated[int, Query(ge=0, le=MAX_STREAM_CHANNELS)] = 32,
+) -> None:
+    async def work() -> None:
+        session = await run_in_threadpool(service.sessions.running, id)
+        await _until_closed(socket, _send_traces(socket, session, Viewer(first, count)))
+
+    await _serve(socket, service, id, work())
+
+
+@router.websocket("/ingest")
+async def ingest(socket: WebSocket, service: Running, id: str) -> None:
+    async def work() -> None:
+        session = await run_in_threadpool(service.sessions.running, id)
+        await socket.send_json({"type": "ready", "samples": session.samples_received})
+        while (message := await socket.receive())["type"] != "websocket.disconnect":
+            try:
+                await _take(socket, session, message.get("bytes"), message.get("text") or "")
+            except ConflictError:
+                raise
+            except InputError as error:
+                await socket.send_json({"type": "error", "detail": str(error)})
+
+    await _serve(socket, service, id, work())
+
+
+async def _serve(socket: WebSocket, service: Service, id: str, work: Coroutine[None, None, None]) -> None:
+    """A refusal is a closing code, 4000 plus the HTTP status, since a page cannot read a handshake's."""
+    await socket.accept()
+    code, reason = 1000, ""
+    service.sockets[id] += 1
+    try:
+        if service.sockets[id] > MAX_SUBSCRIBERS:
+            raise BusyError(f"The session has {MAX_SUBSCRIBERS} websockets open, which is the limit. Close one.")
+        await work
+    except InputError as error:
+        code, reason = 4000 + STATUSES.get(type(error), 400), str(error)
+    except TimeoutError:
+        metrics.DROPPED_SUBSCRIBERS.inc()
+        log.warning("Session %s dropped a subscriber that stopped reading", id)
+        code, reason = 4408, "You stopped reading. Connect again with ?after=SEQ."
+    except WebSocketDisconnect:
+        return
+    finally:
+        work.close()
+        service.sockets -= Counter([id])
+    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
+        await asyncio.wait_for(socket.close(code, reason.encode()[:123].decode(errors="ignore")), 1)
+
+
+async def _until_closed(socket: WebSocket, sending: Coroutine[None, None, None]) -> None:
+    """Send until done, or until the other side leaves."""
+
+    async def listen() -> None:
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass
+        raise WebSocketDisconnect
+
+    tasks = [asyncio.create_task(work) for work in (sending, listen())]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+        if isinstance(outcome, Exception):
+            raise WebSocketDisconnect if isinstance(outcome, RuntimeError) else outcome
+
+
+async def _send_events(socket: WebSocket, source: EventLog, seq: int) -> None:
+    while True:
+        ended = source.ended
+        if (page := source.in_memory_after(seq)) is None:
+            page = await run_in_threadpool(source.page_after, seq)
+        if page:
+            async with asyncio.timeout(STALLED_AFTER):
+                for event in page:
+                    await socket.send_text(event.body)
+            seq = page[-1].seq
+        elif ended:
+            return
+        else:
+            await source.changed(seq)
+
+
+async def _send_traces(socket: WebSocket, session: LiveSession, viewer: Viewer) -> None:
+    while not session.events.ended:
+        if traces := await run_in_threadpool(session.traces, viewer):
+            await asyncio.wait_for(socket.send_text(traces.model_dump_json()), STALLED_AFTER)
+        await asyncio.sleep(TRACE_EVERY)
+
+
+async def _take(socket: WebSocket, session: LiveSession, eeg: bytes | None, text: str) -> None:
+    session.require_running()
+    if eeg is not None:
+        if (feed := session.ingest) is None or not feed.layout.channels:
+            raise InputError('This session takes no EEG here. Open one with "eeg": {"ingest": {...}}.')
+        feed.push(eeg)
+        while feed.full:  # Not reading slows the sender down.
+            await asyncio.sleep(0.02)
+            session.require_running()
+        return
+    if len(text) > MAX_JSON_BYTES:
+        raise InputError(f"A text message may hold {MAX_JSON_BYTES >> 20} MiB. Send one marker in each.")
+    try:
+        message = INGEST_TEXT.validate_json(text)
+    except ValidationError as error:
+        raise InputError(f"The message is neither a marker nor a ping: {explain(error)}.") from None
+    if isinstance(message, Ping):
+        await socket.send_json(
+            {"type": "pong", "sent": message.sent, "now": now(), "samples": session.samples_received}
+        )
+        return
+    while session.markers_full:
+        await asyncio.sleep(0.02)
+        session.require_running()
+    session.send_markers([message])

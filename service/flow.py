@@ -1,0 +1,57 @@
+"""Whether EEG is arriving, and how long a trial may wait for it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from ..engine.engine import Engine
+from ..schema.events import Event, StatusEvent
+from ..streams.source import Batch
+
+STALL = 2.0
+MARKER_PATIENCE = 3.0
+FAR_AHEAD = 60.0
+
+
+class Flow:
+    def __init__(self, has_eeg: bool, now: float, patience: float = MARKER_PATIENCE) -> None:
+        self.state: Literal["waiting", "flowing", "lost", "none"] = "waiting" if has_eeg else "none"
+        self._last_samples = self._next_check = now
+        self._patience = patience
+        self._behind = False
+
+    def rest(self, now: float) -> None:
+        """The silence up to now was intended."""
+        self._last_samples = now
+
+    def hear(self, batch: Batch, behind: bool, now: float) -> None:
+        """Merge what the feed says of its stream with what the samples show, so that each change is told once."""
+        if batch.notices:
+            told = [notice for notice in batch.notices if notice.code == "stream_lost" and self.state != "lost"]
+            batch.notices = [n for n in batch.notices if n.code not in ("stream_lost", "stream_back")] + told
+            if told:
+                self.state = "lost"
+                return
+        if len(batch.stamps):
+            if self.state == "lost":
+                batch.notices.append(StatusEvent(code="stream_back", level="info", message="EEG is arriving again."))
+            self.state, self._last_samples = "flowing", now
+        self._behind = behind
+
+    def check(self, engine: Engine, now: float) -> Iterator[Event]:
+        if now < self._next_check or self.state == "none":
+            return
+        self._next_check = now + 0.25
+        silence = now - self._last_samples
+        if silence > STALL and self.state != "lost":
+            what = (
+                "The EEG stream has stalled" if self.state == "flowing" else "The EEG stream is open but sends nothing"
+            )
+            self.state = "lost"
+            yield StatusEvent(
+                code="stream_lost", level="error", message=f"{what}. Check the amplifier and its program."
+            )
+        if silence > STALL:
+            yield from engine.expire(now - self._patience, "no EEG: the stream was lost or stalled")
+        elif not self._behind:
+            reason = "the marker is stamped far ahead of the EEG, so it is on another clock"
+            yield from engine.expire(now - self._patience, reason, ahead_by=FAR_AHEAD)

@@ -1,0 +1,100 @@
+"""The process that serves: its socket, its tuning, and a clean stop."""
+
+import asyncio
+import gc
+import logging
+import os
+import secrets
+import socket
+import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from types import FrameType
+
+import anyio.to_thread
+import uvicorn
+
+from ..common.errors import InputError
+from ..schema.limits import MAX_MESSAGE_BYTES, MAX_SESSIONS
+from .api.app import create_app
+from .service import Service
+from .settings import Settings, is_loopback
+
+THREAD_SWITCH = 0.0002
+"""Python's default lets a busy thread hold a trial back for 5 ms at a time."""
+
+
+class Server(uvicorn.Server):
+    def __init__(self, service: Service, settings: Settings, listener: socket.socket) -> None:
+        config = uvicorn.Config(
+            create_app(service, settings),
+            log_config=None,
+            access_log=False,  # Its lines would hold the tokens that pages send in the query.
+            server_header=False,
+            proxy_headers=False,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=2,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+        )
+        super().__init__(config)
+        try:
+            config.load()
+        except ssl.SSLError as error:
+            raise InputError(f"The TLS certificate or key cannot be used: {error}. Give both as PEM files.") from None
+        self.service, self.token, self._listener = service, settings.token, listener
+        host = "127.0.0.1" if settings.host in ("0.0.0.0", "::") else settings.host
+        scheme, port = "https" if settings.tls_cert else "http", listener.getsockname()[1]
+        self.address = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+    def serve_until_stopped(self) -> None:
+        gc.freeze()  # A full collection over all that is imported would stall a trial for tens of milliseconds.
+        self.run([self._listener])
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = 3 * MAX_SESSIONS  # `next` waits in one.
+        await super().startup(sockets)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await asyncio.to_thread(self.service.sessions.close)  # First, so that subscribers hear of it.
+        await asyncio.to_thread(self.service.jobs.close)
+        await super().shutdown(sockets)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self.should_exit = True
+
+
+@contextmanager
+def open_server(settings: Settings) -> Iterator[Server]:
+    os.umask(0o077)
+    sys.setswitchinterval(THREAD_SWITCH)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("rewp").setLevel(settings.log_level.upper())
+    with closing(Service(settings.data)) as service, _listen(settings) as listener:
+        if not settings.token and not is_loopback(settings.host):
+            settings = settings.model_copy(update={"token": _own_token(service)})
+        yield Server(service, settings, listener)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {os.strerror(error.errno or 0)}. "
+            "Choose another with --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _own_token(service: Service) -> str:
+    """Kept in a file: out of the logs, and the same after a restart, so that clients come back by themselves."""
+    file = service.folder.token
+    if not (file.exists() and file.read_text(encoding="utf-8").strip()):
+        file.write_text(secrets.token_urlsafe(24), encoding="utf-8")
+    logging.getLogger("rewp").warning("Off loopback a token is needed. It is in %s", file)
+    return file.read_text(encoding="utf-8").strip()

@@ -1,0 +1,235 @@
+"""All of a service's sessions, live and stored."""
+
+import json
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+
+from ..common.errors import BusyError, ConflictError, InputError
+from ..engine.feedback import neural
+from ..engine.marker_map import keyed
+from ..learning.trial import Neural
+from ..schema.events import StatusEvent, TrialEvent
+from ..schema.learner import NextItem
+from ..schema.limits import MAX_SESSIONS
+from ..schema.markers import MarkerMap
+from ..schema.sessions import ContinueRequest, DecodeRequest, Replayed, SessionRequest, SessionState
+from . import metrics
+from .event_log import EventLog
+from .folder import DataFolder, new_id
+from .journal import UNKNOWN_TAIL, salvage
+from .keeper import Keeper
+from .library import Library
+from .live import LiveSession
+from .records import RunRecord, SessionRecord
+from .restore import restore
+from .sources import Source, open_files, open_live
+from .store import Store
+
+DECODE_AGAIN_SPEED = 300
+
+log = logging.getLogger("rewp")
+Opener = Callable[[Callable[[], NextItem]], Iterator[Source]]
+
+
+class Sessions:
+    def __init__(self, folder: DataFolder, store: Store, library: Library) -> None:
+        self._folder, self._store, self._library = folder, store, library
+        self.live: dict[str, LiveSession] = {}
+        self._claimed: set[str] = set()
+        self._claims = threading.Lock()
+        self._closed = False
+        for record in store.newest_first("session", SessionRecord):
+            if record.state.status in ("running", "paused"):
+                self._mark_interrupted(record)
+        self._keeper = Keeper(store, self.live)
+        metrics.SESSIONS.set_function(lambda: len(self.live))
+
+    def close(self) -> None:
+        self._closed = True
+        sessions = list(self.live.values())
+        for session in sessions:
+            session.stop("The service was shut down.")
+        for session in sessions:
+            self._finish(session)
+        self._keeper.close()
+
+    def open(self, request: SessionRequest) -> SessionState:
+        if isinstance(request.eeg, Replayed):
+            upload, speed = self._library.upload(request.eeg.recording), request.eeg.speed
+            own = {"marker_map": request.marker_map or upload.marker_map or {}, "rig": request.rig or upload.rig}
+            request = request.model_copy(update=own)
+            return self._create(request, lambda _: open_files(self._library.files(upload), speed, request, request.rig))
+        return self._create(request, partial(_live_sources, request))
+
+    def decode_again(self, id: str, changes: DecodeRequest) -> SessionState:
+        parent = self.record(id)
+        request = parent.state.request.model_copy(
+            update={k: v for k, v in changes if v is not None} | {"lsl_out": None}
+        )
+        if not (paths := self._folder.session(id).recordings(len(parent.runs))):
+            raise ConflictError("This session recorded nothing, so there is nothing to decode.")
+        return self._create(request, lambda _: open_files(paths, DECODE_AGAIN_SPEED, request, changes.rig), parent)
+
+    def go_on(self, id: str, changes: ContinueRequest) -> SessionState:
+        with self._claim(id):
+            record = self.record(id)
+            state = record.state
+            if state.parent or isinstance(state.request.eeg, Replayed):
+                raise ConflictError("A replay cannot be continued. Open a new session with the recording.")
+            if changes.model:
+                state.request = state.request.model_copy(update=dict(changes))
+            model = self._library.model_file(changes.model) if changes.model else None
+            return self._start(record, partial(_live_sources, state.request), model)
+
+    def stop(self, id: str) -> SessionState:
+        if session := self.live.get(id):
+            session.stop()
+            self._finish(session)
+        return self.state(id)
+
+    def delete(self, id: str) -> None:
+        with self._claim(id):
+            self.record(id)
+            shutil.rmtree(self._folder.session(id).path, ignore_errors=True)
+            self._store.erase(id)
+            log.info("Session %s is deleted", id)
+
+    def note(self, id: str, text: str) -> None:
+        if (session := self.live.get(id)) and not session.events.ended:
+            session.tell("note", text)
+            return
+        with self._claim(id):
+            self._append(self.record(id), StatusEvent(code="note", level="info", message=text))
+
+    def remap(self, id: str, marker_map: MarkerMap) -> None:
+        """A stored session keeps its events, and uses the map for calibration, reports and when it goes on."""
+        keyed(marker_map)
+        if (session := self.live.get(id)) and not session.events.ended:
+            session.remap(marker_map)
+            return
+        with self._claim(id):
+            record = self.record(id)
+            record.state.request.marker_map = marker_map
+            self._store.put("session", id, record)
+
+    def running(self, id: str) -> LiveSession:
+        if (session := self.live.get(id)) and not session.events.ended:
+            return session
+        raise ConflictError(f"The session is {self.state(id).status}. Continue it, or open another.")
+
+    def record(self, id: str) -> SessionRecord:
+        return session.record if (session := self.live.get(id)) else self._store.get("session", id, SessionRecord)
+
+    def state(self, id: str) -> SessionState:
+        return session.state() if (session := self.live.get(id)) else self.record(id).state
+
+    def states(self) -> list[SessionState]:
+        states = {record.state.id: record.state for record in self._store.newest_first("session", SessionRecord)}
+        states |= {id: session.state() for id, session in list(self.live.items())}
+        return sorted(states.values(), key=lambda state: state.created, reverse=True)
+
+    def events(self, id: str) -> EventLog:
+        if session := self.live.get(id):
+            return session.events
+        self.record(id)
+        return EventLog(self._store, id)
+
+    def _create(self, request: SessionRequest, opener: Opener, parent: SessionRecord | None = None) -> SessionState:
+        keyed(request.marker_map)
+        state = SessionState(
+            id=new_id(), participant=request.participant, status="running", created=datetime.now(UTC), request=request
+        )
+        record = SessionRecord(state=state)
+        if parent:
+            state.parent, record.yoked = parent.state.id, parent.yoked
+        elif request.yoked_to:
+            record.yoked = self._estimates(request.yoked_to)
+        model = self._library.model_file(request.model) if request.model else None
+        with self._claim(state.id), ExitStack() as on_failure:
+            folder = self._folder.session(state.id).path
+            folder.mkdir(parents=True)
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            state = self._start(record, opener, model)
+            on_failure.pop_all()
+        return state
+
+    def _start(self, record: SessionRecord, opener: Opener, model: bytes | None) -> SessionState:
+        if len(self.live.keys() | self._claimed) > MAX_SESSIONS:
+            raise BusyError(f"{MAX_SESSIONS} sessions are running, which is the limit. Stop one first.")
+        state, folder = record.state, self._folder.session(record.state.id)
+        run = RunRecord(marker_map=state.request.marker_map, adapt=state.request.adapt)
+        if model:
+            run.model = f"run-{len(record.runs) + 1:02}.rewp"
+            (folder.path / run.model).write_bytes(model)
+        sources = opener(lambda: session.next_item(0))
+        first = next(sources)
+        with ExitStack() as on_failure:
+            on_failure.callback(first.feed.close)
+            if not record.runs:
+                state.channels = first.conditioner.channels
+                state.rate = first.conditioner.layout.rate if state.channels else None
+            state.simulated = state.simulated or first.feed.layout.simulated
+            session = LiveSession(record, restore(record, folder), folder, EventLog(self._store, state.id))
+            if self._closed:
+                raise BusyError("The service is shutting down.")
+            session.start(run, first, sources)
+            on_failure.pop_all()
+        self.live[state.id] = session
+        self._keeper.commit(session)
+        return session.state()
+
+    def _finish(self, session: LiveSession) -> None:
+        session.join()
+        self._keeper.commit(session)
+
+    @contextmanager
+    def _claim(self, id: str) -> Iterator[None]:
+        """For changing a session that is not live."""
+        if (session := self.live.get(id)) and session.events.ended:
+            self._finish(session)
+            if id in self.live:
+                raise ConflictError("The session is not saved yet, since the disk is full. Free some space first.")
+        with self._claims:
+            if id in self.live or id in self._claimed:
+                raise ConflictError("The session is running. Stop it first.")
+            self._claimed.add(id)
+        try:
+            yield
+        finally:
+            self._claimed.remove(id)
+
+    def _estimates(self, id: str) -> list[Neural | None]:
+        estimates = [neural(TrialEvent.model_validate_json(body)) for body in self.events(id).bodies("trial")]
+        if not any(estimates):
+            raise InputError(f"Session {id} has no decoded trial. Yoke to one that has.")
+        return estimates
+
+    def _mark_interrupted(self, record: SessionRecord) -> None:
+        state, journal = record.state, self._folder.session(record.state.id).journal
+        events, complete = salvage(journal)
+        self._store.add_events(state.id, events)
+        statuses = [json.loads(body)["status"] for body in EventLog(self._store, state.id).bodies("trial")]
+        state.status, state.trials, state.rejected = "interrupted", len(statuses), statuses.count("rejected")
+        message = "The service stopped without warning. What was recorded is kept, and the session can be continued."
+        self._append(
+            record, StatusEvent(code="interrupted", level="error", message=message), 0 if complete else UNKNOWN_TAIL
+        )
+        journal.unlink(missing_ok=True)
+        log.warning("Session %s was interrupted after trial %d", state.id, state.trials)
+
+    def _append(self, record: SessionRecord, event: StatusEvent, skip: int = 0) -> None:
+        events = EventLog(self._store, record.state.id)
+        events.seq += skip
+        events.append(event)
+        events.save()
+        record.state.seq = events.seq
+        self._store.put("session", record.state.id, record)
+
+
+def _live_sources(request: SessionRequest, next_item: Callable[[], NextItem]) -> Iterator[Source]:
+    yield open_live(request, next_item)
