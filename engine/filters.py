@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import signal
 
-HIGH_PASS, LOW_PASS = 0.5, 30.0
+HIGH_PASSES = (0.5, 0.05)
+"""Two of first order. One of second order rings, in a state that an epoch does not show, and decodes worse."""
+LOW_PASS = 30.0
 MAINS, NOTCH_QUALITY = (50.0, 60.0), 10.0
 
 
@@ -14,8 +16,8 @@ def sections(rate: float) -> np.ndarray:
     an offset, a gap or a missing sample a step of zero. Leaving out the other integrates the output, so that
     the mean over any span is a subtraction.
     """
-    high = np.array(signal.butter(2, HIGH_PASS, "highpass", fs=rate, output="sos"))
-    high[0, 1:3] = 0
+    (b1, a1), (b2, a2) = (np.array(signal.butter(1, edge, "highpass", fs=rate)) for edge in HIGH_PASSES)
+    high = np.r_[b1[0] * b2[0], 0, 0, np.convolve(a1, a2)]
     low = np.array(signal.butter(2, LOW_PASS, "lowpass", fs=rate, output="sos"))
     notches = [np.hstack(signal.iirnotch(hum, NOTCH_QUALITY, fs=rate)) for hum in MAINS if hum < 0.49 * rate]
     return np.vstack([high, low, *notches])

@@ -72,6 +72,12 @@ class History:
         """How many bins of the run's grid are complete once `sample` samples have come."""
         return max(0, int((sample - 1) / (STEP * self.rate)))
 
+    def ranges(self, start: int, stop: int) -> np.ndarray:
+        """How far each channel's raw signal moves. NaN for one that has no number."""
+        raw = self._raw.span(max(0, start), stop)[:: max(1, int(STEP * self.rate))].astype(float)
+        with np.errstate(invalid="ignore"):
+            return np.fmax.reduce(raw) - np.fmin.reduce(raw)
+
     def missing(self, start: int, stop: int) -> np.ndarray | None:
         """Which channels had a value that was no number, or None if none had."""
         parts = [hole[max(0, start - at) : stop - at] for at, hole in self._holes if start - len(hole) < at < stop]

@@ -106,12 +106,11 @@ class Signal:
         return f"wrong sampling rate: the source says {self.rate:g} Hz but its stamps show {measured}"
 
     def scale_fault(self, stop: int) -> str | None:
-        last = self.history.bins_before(stop)
-        ranges = np.ptp(self.history.bins_between(max(0, last - 30), last), axis=0)
+        ranges = self.history.ranges(stop - round((BASELINE + ALIGN_AFTER) * self.rate), stop)
         low, high = PLAUSIBLE_RANGE_UV
-        if ranges.max() < low:
+        if np.fmax.reduce(ranges) < low:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"
-        if ranges.min() > high:
+        if np.fmin.reduce(ranges) > high:
             return "implausible scale: every channel moves by over 50 mV. Check the rig's `unit`"
         return None
 
