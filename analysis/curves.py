@@ -56,8 +56,8 @@ def fit_curves(learners: np.ndarray) -> Numbers:
 
 
 def trend_line(measure: Numbers, trend: str, trials: np.ndarray) -> np.ndarray:
-    """A fitted trend, in the measure's own units."""
-    fit = measure["trends"][trend]
+    """A trend through the means, in the measure's own units."""
+    fit = measure["trends"][trend]["means"]
     line = fit["intercept"] + fit["slope"] * (np.log(trials) if trend == "power" else trials)
     return line if trend == "linear" else np.exp(line) - measure["shift"]
 

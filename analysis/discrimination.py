@@ -43,19 +43,17 @@ def class_sizes(name: str, groups: np.ndarray) -> tuple[int, int]:
     return int((signs < 0).sum()), int((signs > 0).sum())
 
 
-def shortfall(name: str, groups: np.ndarray) -> str | None:
-    """Why a comparison cannot be made, if it cannot."""
-    lower, upper = class_sizes(name, groups)
-    if min(lower, upper) >= MIN_TRIALS:
-        return None
-    return f"{COMPARISONS[name].label} has {lower} and {upper} usable trials; each side needs {MIN_TRIALS}."
+def too_few(names: Sequence[str]) -> str:
+    labels = "; ".join(COMPARISONS[name].label.lower() for name in names)
+    return f"A comparison needs {MIN_TRIALS} usable trials on each side, which leaves out: {labels}."
 
 
 def discriminate(epochs: Epochs, groups: np.ndarray, threads: int, progress: Progress) -> tuple[list[str], Sweep]:
     """The comparisons that have trials enough, and their sweep."""
-    names = [name for name in COMPARISONS if not shortfall(name, groups)]
+    names = [name for name in COMPARISONS if min(class_sizes(name, groups)) >= MIN_TRIALS]
     if not names:
-        raise Unsupported(shortfall("valence", groups))
+        counts = "{} negative and {} positive".format(*class_sizes("valence", groups))
+        raise Unsupported(f"There are {counts} trials with usable EEG; discrimination needs {MIN_TRIALS} of each.")
     present = tuple(group for group in (*GROUPS, *UNSIZED) if group in groups)
     signs = np.array([COMPARISONS[name].signs(present) for name in names])
     numbered = np.array([present.index(group) for group in groups])

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..streams.files import find_recordings
 from ..streams.marker_file import read_setup
-from ..streams.runs import open_runs
+from .folders import open_folder, open_with_eyes, people_in
 from .group import group_report
 from .report import report
 from .statistics import Numbers
@@ -40,39 +39,15 @@ def report_files(
         maps = (folder / "markers.toml" for folder in (folders[0], folders[0].parent))
         markers = next((path for path in maps if path.is_file()), None)
     setup = read_setup(Path(markers) if markers else None, rig)
+    output, eyes = Path(output), Path(eyes) if eyes else None
 
-    if people := _people(folders):
+    if people := (people_in(folders[0]) if len(folders) == 1 else folders):
+        title = title or people[0].resolve().parent.name
         return group_report(
-            people,
-            setup,
-            Path(output),
-            title=title or people[0].parent.resolve().name,
-            eyes=str(eyes) if eyes else None,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
+            people, setup, output, title=title, eyes=eyes, jobs=jobs, scheduler=scheduler, progress=progress
         )
     if scheduler:
         raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
-    cued = [Path(eyes)] if eyes else []
-    if folders:
-        given = [path for path in find_recordings(folders[0]) if not cued or path.resolve() != cued[0].resolve()]
-    if not given:
-        raise InputError("There is no recording to report on. Give runs, or a folder that holds them or sub-* folders.")
-    runs = open_runs(given + cued, setup.rig)
-    return report(
-        runs[: len(given)],
-        setup.marker_map,
-        Path(output),
-        title=title or (folders[0] if folders else given[0].absolute().parent).resolve().name,
-        eyes=runs[-1] if cued else None,
-        jobs=jobs,
-        progress=progress,
-    )
-
-
-def _people(folders: Sequence[Path]) -> Sequence[Path]:
-    """Empty unless the folders make a group."""
-    if len(folders) != 1:
-        return folders
-    return sorted(path for path in folders[0].iterdir() if path.is_dir() and path.name.casefold().startswith("sub-"))
+    runs, cued = open_folder(folders[0], setup.rig, eyes) if folders else open_with_eyes(given, setup.rig, eyes)
+    title = title or (folders[0] if folders else given[0].parent).resolve().name
+    return report(runs, setup.marker_map, output, title=title, eyes=cued, jobs=jobs, progress=progress)

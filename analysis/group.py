@@ -9,9 +9,8 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..streams.files import find_recordings
 from ..streams.marker_file import Setup
-from ..streams.runs import open_runs
+from .folders import open_folder
 from .page import render
 from .person import Person, analyse
 from .report import prepare, write
@@ -34,7 +33,7 @@ def group_report(
     output: Path,
     *,
     title: str = "Group",
-    eyes: str | None = None,
+    eyes: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -47,6 +46,8 @@ def group_report(
     names = [folder.name for folder in folders]
     if len(set(map(str.casefold, names))) < len(names):
         raise InputError("Two people's folders have the same name. Give each person once, under a name of their own.")
+    if eyes and eyes.is_file() and len(folders) > 1:
+        raise InputError(f"Each person needs their own eye run. Give a pattern, such as *{eyes.name}, not one file.")
     prepare(output)
     outcomes: dict[str, Finished | str] = {}
     progress(0, f"Analysing {len(folders)} people")
@@ -80,17 +81,11 @@ def _write_each(output: Path, finished: Mapping[str, Finished]) -> str:
     return folder.name
 
 
-def _analyse(folder: Path, setup: Setup, eyes: str | None, seed: int) -> Finished | str:
+def _analyse(folder: Path, setup: Setup, eyes: Path | None, seed: int) -> Finished | str:
     """One person's report, or why there is none. Whatever goes wrong with one must not cost the others theirs."""
     try:
-        paths = find_recordings(folder)
-        cued = [path for path in paths if eyes and path.match(eyes)]
-        if eyes and len(cued) != 1:
-            raise InputError(f"{len(cued)} recordings match the eye run's pattern {eyes}; exactly one must.")
-        if not (tasks := [path for path in paths if path not in cued]):
-            raise InputError("The folder holds no recording in a format that rewp reads.")
-        runs = open_runs(tasks + cued, setup.rig)
-        person = analyse(folder.name, runs[: len(tasks)], setup.marker_map, eyes=runs[-1] if cued else None, seed=seed)
+        runs, cued = open_folder(folder, setup.rig, eyes)
+        person = analyse(folder.name, runs, setup.marker_map, eyes=cued, seed=seed)
         results = results_of([person], person.name)
         return Finished(person, results, render(results, [person]))
     except (InputError, OSError) as error:

@@ -85,7 +85,8 @@ def _philiastides(results: Numbers) -> Iterator[str]:
         "Forward models and held-out amplitudes came from the window in each range that best fitted the training half."
     )
     if results["regressions"]:
-        across = "across participants" if group else "across trials, with the standard error of one test half"
+        within = "across trials, with the standard error of one test half"
+        across = "across participants" if "people" in results["regressions"][0] else within
         yield f"Regression slopes on standardised amplitudes were averaged over the 20 halves and tested {across}."
 
 
@@ -97,7 +98,7 @@ def _williams(results: Numbers) -> Iterator[str]:
             f"notches at 50 and 60 Hz), resampled to 250 Hz and taken against {_reference(facts)}."
         )
         if ocular := [each["eye_components"] for each in facts if each["eye_components"] is not None]:
-            yield f"FastICA found {_span(ocular)} ocular component(s), chosen automatically and removed."
+            yield f"Ocular components ({_span(ocular)}) were found by FastICA, chosen automatically and removed."
         else:
             yield "The recording had too few channels or samples, or none near the eyes, so no ICA was run."
         if any(each["interpolated"] for each in facts):

@@ -15,7 +15,7 @@ from . import behaviour, positivity
 from .components import components, scalp_maps, trial_maps
 from .conditions import COMPARISONS, column
 from .curves import course
-from .discrimination import PEAKS, curves, discriminate, shortfall
+from .discrimination import PEAKS, curves, discriminate, too_few
 from .epochs import Cleaned, Epochs
 from .erps import erps
 from .preprocessing import preprocess, usable_rows
@@ -103,8 +103,8 @@ def _discriminate(person: Person, epochs: Epochs, threads: int, progress: Progre
     trials = person.trials.iloc[epochs.rows]
     groups, sizes = trials["group"].to_numpy(object), column(trials, "abs_rpe")
     names, swept = discriminate(epochs, groups, threads, progress)
-    if lacking := [reason for name in COMPARISONS if (reason := shortfall(name, groups))]:
-        person.left_out["comparisons"] = " ".join(lacking) if np.isfinite(sizes).any() else behaviour.NO_CHOICES
+    if lacking := [name for name in COMPARISONS if name not in names]:
+        person.left_out["comparisons"] = too_few(lacking) if np.isfinite(sizes).any() else behaviour.NO_CHOICES
     found = components(epochs, groups, names, swept)
     person.run("discrimination", curves, names, swept, groups)
     person.run("scalp_maps", scalp_maps, epochs, found)

@@ -1,6 +1,7 @@
 """Figures 2 to 5 of Philiastides et al. 2010: what the EEG says."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..common.channels import positions
@@ -8,7 +9,7 @@ from .components import MAP_TIMES
 from .conditions import COMPARISONS, GROUPS, UNSIZED
 from .discrimination import PEAKS, RANGES
 from .statistics import Numbers
-from .style import AMBER, COLOURS, FAINT, INK, band, label, numbers, panels, shade, time_axis
+from .style import AMBER, COLOURS, FAINT, INK, WIDTH, band, label, numbers, panels, shade, time_axis
 
 HEAD_CENTRE = np.array([0, -0.017, 0])
 
@@ -42,41 +43,32 @@ def discrimination(sweep: Numbers) -> Figure:
 
 
 def scalp_maps(maps: Numbers, sweep: Numbers) -> Figure:
+    """For each component, a large map of its main comparison, and small ones of the other two."""
+    shown = [peak for peak, (main, _) in PEAKS.items() if main in maps]
+    figure = Figure(figsize=(WIDTH, 2.9), layout="constrained")
+    for part, peak in zip(np.ravel(figure.subfigures(1, len(shown), wspace=0.08)), shown, strict=True):
+        main, period = PEAKS[peak]
+        others = [name for name, each in COMPARISONS.items() if name in maps and each.dimension == main != name]
+        grid = part.subplot_mosaic([[main, main, name] for name in others] or [[main]])
+        part.suptitle(label(peak), fontsize=9.5, weight="bold")
+        for name, axes in grid.items():
+            significant = sweep["comparisons"][name]["peaks"][period]["significant"]
+            _head(axes, maps[name][period], 1 if significant else 0.3)
+            axes.set_xlabel(label(name) + ("" if significant else ", n.s."), fontsize=8 if name == main else 7)
+    return figure
+
+
+def _head(axes: Axes, by_channel: dict[str, float], opacity: float) -> None:
     from mne.viz import plot_topomap
 
-    shown = [
-        (peak, name, period)
-        for peak, (main, period) in PEAKS.items()
-        for name in reversed(COMPARISONS)
-        if name in maps and COMPARISONS[name].dimension == main
-    ]
-    figure, grid = panels(2.1 if len(shown) > 4 else 2.8, 1, max(len(shown), 4))
-    for axes in grid[0]:
-        axes.set_axis_off()
-    for index, (axes, (peak, name, period)) in enumerate(zip(grid[0], shown, strict=False)):
-        places, first = np.unique(_flattened(list(maps[name][period])), axis=0, return_index=True)
-        known = np.isfinite(places[:, 0])
-        values = numbers(list(maps[name][period].values()))[first[known]]
-        significant = sweep["comparisons"][name]["peaks"][period]["significant"]
-        image, _ = plot_topomap(
-            values,
-            places[known],
-            axes=axes,
-            show=False,
-            sphere=1.0,
-            contours=0,
-            cmap="RdBu_r",
-            sensors=False,
-            extrapolate="head" if len(values) > 20 else "local",
-            vlim=(-np.abs(values).max(), np.abs(values).max()),
-        )
-        image.set_alpha(1 if significant else 0.3)
-        axes.scatter(*places[known].T, s=1 if len(values) > 20 else 6, color=INK, linewidths=0)
-        caption = label(name) + ("" if significant else "\n(at chance)")
-        axes.text(0.5, -0.04, caption, transform=axes.transAxes, ha="center", va="top", fontsize=8)
-        if not index or shown[index - 1][0] != peak:
-            axes.set_title(label(peak)).set_in_layout(False)
-    return figure
+    places, first = np.unique(_flattened(list(by_channel)), axis=0, return_index=True)
+    known = np.isfinite(places[:, 0])
+    places, values = places[known], numbers(list(by_channel.values()))[first[known]]
+    dense, limit = len(values) > 20, np.abs(values).max()
+    options = {"sphere": 1.0, "contours": 0, "cmap": "RdBu_r", "sensors": False, "vlim": (-limit, limit)}
+    image, _ = plot_topomap(values, places, axes=axes, show=False, extrapolate="head" if dense else "local", **options)
+    image.set_alpha(opacity)
+    axes.scatter(places[:, 0], places[:, 1], s=1 if dense else 6, color=INK, linewidths=0)
 
 
 def _flattened(channels: list[str]) -> np.ndarray:
@@ -112,7 +104,8 @@ def erps(found: Numbers) -> Figure:
         for name in GROUPS if groups.keys() >= set(GROUPS) else UNSIZED:
             if name in groups:
                 top.plot(times, groups[name], color=COLOURS[name], label=label(name))
-        for name, wave in reversed(cluster["differences"].items()):
+        for name in (name for name in reversed(COMPARISONS) if name in cluster["differences"]):
+            wave = cluster["differences"][name]
             bottom.plot(times, wave, color=COLOURS[name], label=label(name), zorder=2 + (name == PEAKS[peak][0]))
         for axes in (top, bottom):
             shade(axes, *RANGES[PEAKS[peak][1]])
@@ -125,6 +118,8 @@ def erps(found: Numbers) -> Figure:
     grid[0, 0].legend(loc="best")
     for axes in grid[:, 0]:
         axes.set_ylabel("µV")
+    low, high = grid[1, 0].get_ylim()
+    grid[1, 0].set_ylim(low, high + 0.25 * (high - low))
     return figure
 
 

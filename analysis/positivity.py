@@ -44,7 +44,9 @@ def site_of(channels: Sequence[str]) -> list[int]:
     for site in SITES:
         if picks := find_channels(channels, site):
             return picks
-    raise Unsupported("It is measured at FCz, and neither that nor Fz, Cz, FC1 or FC2 gave a usable signal.")
+    raise Unsupported(
+        "The reward positivity is measured at FCz, and neither that nor Fz, Cz, FC1 or FC2 gave a usable signal."
+    )
 
 
 def waves(epochs: Epochs, trials: pd.DataFrame) -> Waves:
@@ -55,7 +57,8 @@ def waves(epochs: Epochs, trials: pd.DataFrame) -> Waves:
     site = " and ".join(epochs.channels[pick] for pick in picks)
     found = Waves(site, epochs.data[:, picks].mean(axis=1), epochs.rows, conditions)
     if min(counts := [found.count("correct"), found.count("incorrect")]) < MIN_TRIALS:
-        raise Unsupported("{} better and {} worse outcomes are usable; each needs {}.".format(*counts, MIN_TRIALS))
+        usable = "{} better and {} worse outcomes".format(*counts)
+        raise Unsupported(f"There are {usable} with usable EEG; the reward positivity needs {MIN_TRIALS} of each.")
     return found
 
 

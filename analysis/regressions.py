@@ -47,7 +47,7 @@ def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component
             (slope,) = _slopes(column(trials, "stay"), [found[key].amplitudes], 2)
             rows.append({"model": "stay", "comparison": label, "group": "all", "predictor": "component"} | slope)
     if not (rows := [row for row in rows if np.isfinite(row["estimate"])]):
-        raise Unsupported("They need choices, and enough trials with errors of different sizes.")
+        raise Unsupported("The regressions need choices, and enough trials with errors of different sizes.")
     return rows
 
 
@@ -69,13 +69,16 @@ def _slopes(outcome: np.ndarray, predictors: Sequence[np.ndarray], tails: Tails)
 def _best_electrode(
     means: np.ndarray, signs: np.ndarray, tested: np.ndarray, channels: Sequence[str]
 ) -> tuple[np.ndarray, Numbers]:
-    """Each fold's amplitudes where its training trials differ most, signed so that high errors lie above low ones."""
+    """Each fold's amplitudes where its training trials differ most, signed so that high errors lie above low ones.
+
+    Differences are in standard deviations: in microvolts, the noisiest electrode would win by chance.
+    """
+    means = means / (means[:, signs != 0].std(axis=1, keepdims=True) + 1e-30)
     amplitudes, picks = [], []
     for held_out in tested:
         low, high = (means[:, ~held_out & (signs == sign)].mean(axis=1) for sign in (-1, 1))
         window, channel = np.unravel_index(np.abs(high - low).argmax(), high.shape)
-        amplitude = means[window, :, channel] * np.sign(high - low)[window, channel]
-        amplitudes.append(amplitude / (amplitude[signs != 0].std() + 1e-30))
+        amplitudes.append(means[window, :, channel] * np.sign(high - low)[window, channel])
         picks.append((channel, CENTRES[windows_in("late")[window]]))
     usual = np.bincount([channel for channel, _ in picks]).argmax()
     latency = np.median([time for channel, time in picks if channel == usual])

@@ -25,7 +25,7 @@ def across_people(values: Iterable[float], tails: Tails = 2) -> Numbers:
     known = np.array([value for value in values if np.isfinite(value)])
     count = len(known)
     spread = known.std(ddof=1) if count > 1 else np.nan
-    test = t_test(known.mean() if count else np.nan, spread / np.sqrt(count or 1), count - 1, tails)
+    test = t_test(known.mean() if count else np.nan, spread / np.sqrt(count or 1), max(count - 1, 0), tails)
     return test | {"d": test["t"] / np.sqrt(count or 1), "people": count, "values": known}
 
 

@@ -26,7 +26,7 @@ def reward_positivity(found: Numbers) -> Figure:
         text = label(name) if words else {"correct": "Better (win)", "incorrect": "Worse (loss)"}[name]
         row[0].plot(times, conditions[name]["wave"], color=colour, label=text)
     row[0].set(title=f"Outcomes at {found['site'][:30]}", ylabel="µV")
-    row[0].legend(loc="upper left")
+    row[0].legend(loc="upper left", handlelength=0.8, borderaxespad=0.2)
     row[1].plot(times, found["difference_wave"], color=INK)
     band(row[1], times, found["difference_wave"], found["difference_se"], INK)
     row[1].set_title("Their difference")
@@ -35,7 +35,7 @@ def reward_positivity(found: Numbers) -> Figure:
             if name in conditions:
                 row[2].plot(times, conditions[name]["wave"], color=_repeat_colour(index), label=label(name))
         row[2].set_title("As each word is learned")
-        row[2].legend(loc="upper left")
+        row[2].legend(loc="upper left", handlelength=0.8, borderaxespad=0.2)
     for axes in row:
         shade(axes, *found["window"])
         time_axis(axes, times)
@@ -78,7 +78,7 @@ def amplitude_predicts(curves: Numbers, model: Numbers) -> Figure:
         x, y = (numbers(source["measures"][measure]["values"]) for measure in ("amplitude", name))
         for index in range(len(TRIALS)):
             axes.scatter(x[:, index], y[:, index], 14 if len(x) > 1 else 36, color=_repeat_colour(index), linewidths=0)
-        fit, ends = source["amplitude_predicts"][name], np.array([np.nanmin(x), np.nanmax(x)])
+        fit, ends = source["amplitude_predicts"][name]["means"], np.array([np.nanmin(x), np.nanmax(x)])
         axes.plot(ends, fit["intercept"] + fit["slope"] * ends, color=INK)
         axes.set(title=f"{who}: {label(name).lower()}", xlabel=units["amplitude"], ylabel=units[name])
     return figure

@@ -1,0 +1,35 @@
+"""People's folders of recordings."""
+
+from pathlib import Path
+
+from ..common.errors import InputError
+from ..schema.rigs import Rig
+from ..streams.files import find_recordings
+from ..streams.runs import Run, open_runs
+
+EYE_RUN = "eyes.*"
+
+
+def people_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and path.name.casefold().startswith("sub-"))
+
+
+def open_folder(folder: Path, rig: str | Rig | None, eyes: Path | None) -> tuple[list[Run], Run | None]:
+    """One person's runs, and their eye run. `eyes` is a file, or a pattern for one in the folder."""
+    paths = find_recordings(folder)
+    if eyes and eyes.is_file():
+        cued = [eyes]
+    else:
+        cued = [path for path in paths if path.match(str(eyes or EYE_RUN))]
+        if len(cued) > 1 or (eyes and not cued):
+            raise InputError(f"{len(cued)} recordings in {folder.name} match {eyes or EYE_RUN}. Name one with --eyes.")
+    tasks = [path for path in paths if not (cued and path.samefile(cued[0]))]
+    if not tasks:
+        raise InputError(f"{folder.name} holds no recording in a format that rewp reads.")
+    return open_with_eyes(tasks, rig, cued[0] if cued else None)
+
+
+def open_with_eyes(paths: list[Path], rig: str | Rig | None, eyes: Path | None) -> tuple[list[Run], Run | None]:
+    """Opened together, the eye run gets the others' order of channels."""
+    runs = open_runs([*paths, eyes] if eyes else paths, rig)
+    return runs[: len(paths)], runs[-1] if eyes else None
