@@ -4,14 +4,17 @@ from pathlib import Path
 
 from .errors import InputError, NotFoundError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def encoding_of(data: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False).best()
-    if best is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if not matches:
         raise InputError(f"{path.name} is not text in a known encoding. Save it as plain text in UTF-8.")
-    return best.encoding
+    # The library's own ranking goes by language, and takes short Greek words in UTF-8 for Windows text.
+    return min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
 
 
 def read_text(path: Path) -> str:

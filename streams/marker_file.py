@@ -38,7 +38,7 @@ def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
     if markers.is_file() and markers.stat().st_size > 4 * MAX_JSON_BYTES:
         raise InputError(f"{markers.name} is too large to be a marker map. Check the order of the arguments.")
     entries, own_rig = _parse(markers)
-    return Setup(_meanings(markers, entries), read_rig(rig) or _rig(markers, own_rig))
+    return Setup(_meanings(markers, entries) if entries or not own_rig else {}, read_rig(rig) or _rig(markers, own_rig))
 
 
 def _parse(path: Path) -> tuple[Entries, Any]:
@@ -57,7 +57,7 @@ def _parse(path: Path) -> tuple[Entries, Any]:
         return _items(path, sections["marker_map"]), sections.get("rig")
     if "markers" not in sections:
         return [(key, value) for key, value in document.items() if column_key(key) != "rig"], sections.get("rig")
-    if stray := [key for key in sections.keys() - {"markers", "rig"} if isinstance(sections[key], dict)]:
+    if stray := sorted(sections.keys() - {"markers", "rig", "title", "description"}):
         raise InputError(f"{path.name} has {stray[0]!r} outside [markers] and [rig]. Move it there, or remove it.")
     entries = _items(path, sections["markers"])
     # A `rig = "..."` typed at the end of the file falls under [markers].
@@ -84,7 +84,14 @@ def _no_repeats(pairs: Entries) -> dict[str, Any]:
 def _items(path: Path, table: Any) -> Entries:
     if not isinstance(table, dict):
         raise InputError(f"In {path.name}, `markers` must be a table of labels, each like {_EXAMPLE}")
-    return list(table.items())
+    return [_undotted(label, fields) for label, fields in table.items()]
+
+
+def _undotted(label: str, fields: Any) -> tuple[str, Any]:
+    """To TOML, a bare 31.0 is the key 0 inside the key 31."""
+    if isinstance(fields, dict) and list(fields) == ["0"]:
+        return label, fields["0"]
+    return label, fields
 
 
 def _table_entries(path: Path) -> Entries:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..common.channels import electrode
 from ..common.errors import InputError
 from ..schema.events import Event
 from ..schema.rigs import Rig
+from .channel_order import channel_order
 from .conditioner import Conditioner
 from .files import open_recording
 from .source import Batch, Recording
@@ -48,10 +46,9 @@ class Run:
     def batches(self) -> Iterator[Batch]:
         """EEG in microvolts, with triggers among the markers. Each call starts from the beginning."""
         conditioner = Conditioner(self.recording.layout, self.rig)
-        own = [electrode(name) for name in conditioner.channels]
-        order = [own.index(electrode(name)) for name in self.channels]
+        order = channel_order(self.channels, conditioner.channels, self.path.name)
         for batch in map(conditioner.convert, self.recording.batches()):
-            yield batch if order == sorted(order) else replace(batch, samples=np.take(batch.samples, order, axis=1))
+            yield replace(batch, samples=batch.samples[:, order])
 
 
 def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, within: Path | None = None) -> list[Run]:
@@ -66,24 +63,11 @@ def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, with
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
         if runs:
-            _check_same_channels(runs[0], path, channels)
+            channel_order(runs[0].channels, channels, path.name)
         runs.append(Run(path, recording, rig or recording.rig, runs[0].channels if runs else channels))
     if not runs:
         raise InputError("There is no recording to read. Give at least one.")
     return runs
-
-
-def _check_same_channels(first: Run, path: Path, channels: list[str]) -> None:
-    def only_in(names: list[str], others: list[str]) -> str:
-        keys = set(map(electrode, others))
-        return ", ".join(name for name in names if electrode(name) not in keys)
-
-    differences = {"lacks": only_in(first.channels, channels), "adds": only_in(channels, first.channels)}
-    if told := " and ".join(f"{verb} {names}" for verb, names in differences.items() if names):
-        raise InputError(
-            f"{path.name} has other EEG channels than {first.path.name}: it {told}. "
-            "Give runs of one person, recorded with the same channels."
-        )
 
 
 def play(engine: "Engine", runs: Iterable[Run]) -> Iterator[Event]:

@@ -11,16 +11,16 @@ from ..source import Channel, Layout
 from .annotations import add_annotations
 from .grid import Blocks, GridRecording, binary_blocks
 from .guards import check_channel_count, companion
-from .matlab import read_matlab
+from .matlab import Matrix, read_matlab
 
-_FIELDS = ("nbchan", "pnts", "trials", "srate", "chanlocs", "event", "data")
+_FIELDS = ("nbchan", "pnts", "trials", "srate", "chanlocs", "event", "data", "labels", "type", "latency", "duration")
 
 
 def read(path: Path, within: Path | None) -> GridRecording:
     eeg = read_matlab(path, "EEG", _FIELDS)
     if absent := [name for name in ("nbchan", "pnts", "srate", "data") if name not in eeg]:
         raise InputError(f"{path.name} is not an EEGLAB dataset: it has no {absent[0]}. Save it with pop_saveset.")
-    if int(eeg.get("trials", 1)) > 1:
+    if int(eeg.get("trials") or 1) > 1:
         raise InputError(f"{path.name} holds epochs, not continuous EEG. Give the dataset from before it was epoched.")
     width, count = int(eeg["nbchan"]), int(eeg["pnts"])
     check_channel_count(width)
@@ -51,21 +51,21 @@ def _beside(data: Path, width: int, count: int) -> Blocks:
 
 
 def _inside(data: Any, width: int, count: int) -> Blocks:
-    if data.size != width * count:
-        raise ValueError(f"it has {data.size} values for {count} samples of {width} channels")
+    if not isinstance(data, Matrix) or data.size != width * count:
+        raise ValueError(f"its data are not {count} samples of {width} channels")
 
     def blocks(length: int) -> Iterator[np.ndarray]:
-        return (np.array(data[at : at + length], float).reshape(-1, width) for at in range(0, count, length))
+        return (piece.reshape(-1, width).astype(float) for piece in data.pieces(length * width))
 
     return blocks
 
 
 def _records(value: Any) -> list[dict[str, Any]]:
-    return [value] if isinstance(value, dict) else list(value) if isinstance(value, list) else []
+    return value if isinstance(value, list) else []
 
 
 def _number(value: Any) -> float:
-    return float(value) if isinstance(value, int | float | np.number) else np.nan
+    return float(value) if isinstance(value, int | float) else np.nan
 
 
 def _text(value: Any) -> str:

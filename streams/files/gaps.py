@@ -1,6 +1,7 @@
 """Telling lost samples from late ones, by stamps that say when each sample reached the computer."""
 
 import numpy as np
+from scipy.ndimage import find_objects, label, minimum_filter1d
 
 from ...common.errors import InputError
 from .grid import SEAM
@@ -38,8 +39,6 @@ class GapFinder:
         self._seen = 0
 
     def add(self, stamps: np.ndarray) -> None:
-        from scipy.ndimage import minimum_filter1d
-
         window, first = self._window, self._seen - len(self._held)
         lateness = np.concatenate([self._held, stamps - (self._seen + np.arange(len(stamps))) / self._rate])
         self._seen += len(stamps)
@@ -50,11 +49,16 @@ class GapFinder:
         behind = minimum_filter1d(lateness, window, origin=(window - 1) // 2, mode="nearest")[:-1]
         steps, jumps = ahead - behind, np.diff(lateness)
         # The lower quartile stands for the noise even where gaps are many.
-        least = max(0.75 / self._rate, 0.002) + 12 * np.quantile(np.abs(steps), 0.25)
-        # A stamp that jumps as far as the floor does marks the very sample.
-        found = ((steps > least) & (jumps > least) & (jumps > steps / 8)) | ((steps < -SEAM) & (jumps < -SEAM))
+        least = np.full(len(steps), max(0.75 / self._rate, 0.002) + 12 * np.quantile(np.abs(steps), 0.25))
+        # The last stamps have had no time to catch up.
+        least[-window // 2 :] += 2 * np.max(lateness[1:] - ahead)
+        found = np.zeros(len(steps), int)
+        label((steps > least) | ((steps < -SEAM) & (jumps < -SEAM)), output=found)
         # What was judged with too little ahead of it is judged again.
         start = window if first else 0
         self.gaps = {at: gap for at, gap in self.gaps.items() if at <= first + start}
-        for at in (np.flatnonzero(found[start:]) + start).tolist():
-            self.gaps[first + at + 1] = float(min(steps[at], jumps[at])) if steps[at] > 0 else SEAM
+        for (span,) in find_objects(found):
+            # The floor rises over a few samples, and the stamp that jumps most marks the very one.
+            at = span.start + int(np.abs(jumps[span]).argmax())
+            if at >= start and abs(jumps[at]) > abs(steps[at]) / 4:
+                self.gaps[first + at + 1] = float(steps[span].max()) if steps[at] > 0 else SEAM

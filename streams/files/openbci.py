@@ -86,11 +86,10 @@ class _Counter:
             return {}
         steps = counts[changes] - counts[changes - 1]
         step, rows = int(np.median(steps[:10_000])), int(np.median(np.diff(changes[:10_000])))
-        lowest, highest = int(counts.min()), int(counts.max())
-        if np.count_nonzero(counts == lowest) < 0.5 * np.count_nonzero(counts == lowest + step):
-            lowest += step  # A Ganglion sends 0 only at the start.
+        # It also sends 0 once, at the start, whatever its range.
+        lowest, highest = int(counts[changes[0] :].min()), int(counts.max())
         gaps = {}
-        for at in changes[steps != step].tolist():
+        for at in changes[1:][steps[1:] != step].tolist():
             jump = int(counts[at]) - int(counts[at - 1])
             lost = (jump if jump > 0 else jump + highest - lowest + step) // step - 1
             if lost > 0:

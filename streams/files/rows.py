@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -44,14 +45,25 @@ class Rows:
             index_col=False,
             usecols=columns + text,
             dtype=dict.fromkeys(text, str),
+            keep_default_na=False,
+            na_values=["", "nan", "NaN"],
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,
             chunksize=max(2**13, 2**19 // width),
         ) as pieces:
-            for piece in pieces:
-                piece.index += self.header.line + 1
-                yield piece[piece[columns[0]].notna()]
+            for piece, following in pairwise(chain(pieces, [None])):
+                if piece is not None:
+                    piece.index += self.header.line + 1
+                    whole = piece.iloc[:-1] if following is None and self._ends_inside_a_row() else piece
+                    yield whole.dropna(subset=columns[:1])
+
+    def _ends_inside_a_row(self) -> bool:
+        """As a file does whose recorder crashed."""
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - (1 << 16)))
+            last = re.split(rb"[\r\n]", file.read())[-1].strip(b"\0")
+        return bool(last) and last.count(self.header.separator.encode()) < len(self.header.names) - 1
 
     def values(self, piece: pd.DataFrame, column: int) -> np.ndarray:
         return numbers(piece[column].rename(self.header.names[column]))

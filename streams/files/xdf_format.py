@@ -32,6 +32,7 @@ class Chunk:
     stream: int
     content: memoryview
     position: int
+    end: int
 
 
 def framed(tag: Tag, stream: int | None, content: bytes) -> bytes:
@@ -59,7 +60,8 @@ def chunks(file: BufferedIOBase) -> Iterator[Chunk]:
             body = memoryview(file.read(length) if width[0] in (1, 4, 8) and length <= _LARGEST_CHUNK else b"")
             if len(body) == length >= 6:
                 tag, stream = struct.unpack_from("<HI", body)
-                yield Chunk(tag, stream, body[2 if tag in (Tag.FILE_HEADER, Tag.BOUNDARY) else 6 :], position)
+                content = body[2 if tag in (Tag.FILE_HEADER, Tag.BOUNDARY) else 6 :]
+                yield Chunk(tag, stream, content, position, position + width[0] + length)
             else:
                 _skip_to_boundary(file, position)
     except EOFError:

@@ -35,9 +35,6 @@ class _Line:
     def corrected(self, stamps: np.ndarray) -> np.ndarray:
         return stamps + (self.offset + self.drift * (stamps - self.start))
 
-    def distance(self, stamps: np.ndarray) -> np.ndarray:
-        return np.abs(stamps - np.clip(stamps, self.start, self.end))
-
 
 def _fit(measured: np.ndarray) -> _Line:
     """Medians, since a busy network spoils single measurements."""
@@ -108,14 +105,12 @@ class Stream:
     def _lines(self) -> list[_Line]:
         measured = np.array(self.offsets).reshape(-1, 3)
         measured = measured[np.isfinite(measured).all(axis=1)]
-        resets = (np.diff(measured[:, 1]) < -_RESET) | (np.abs(np.diff(measured[:, 2])) > _RESET)
-        parts = np.split(measured, np.flatnonzero(resets) + 1)
         # One wild measurement between two that agree is no clock of its own.
-        wild = [
-            0 < at < len(parts) - 1 and len(part) == 1 and abs(parts[at - 1][-1, 2] - parts[at + 1][0, 2]) < _RESET
-            for at, part in enumerate(parts)
-        ]
-        return [_fit(part) for part, skip in zip(parts, wild, strict=True) if len(part) and not skip]
+        offsets, sound = measured[:, 2], np.ones(len(measured), bool)
+        sound[1:-1] = (np.abs(offsets[1:-1] - offsets[:-2]) < _RESET) | (np.abs(offsets[2:] - offsets[:-2]) > _RESET)
+        steps = np.diff(measured[sound], axis=0)
+        resets = np.flatnonzero((steps[:, 1] < -_RESET) | (np.abs(steps[:, 2]) > _RESET)) + 1
+        return [_fit(part) for part in np.split(measured[sound], resets) if len(part)]
 
     def synchronised(self, stamps: np.ndarray, position: int) -> np.ndarray:
         """On the recorder's clock. A reset repeats old stamps, so their place in the file tells which clock it was."""
@@ -126,5 +121,5 @@ class Stream:
         if not after or position > later.first_position:
             return later.corrected(stamps)
         earlier = self._lines[after - 1]
-        is_earlier = earlier.distance(stamps) < later.distance(stamps)
+        is_earlier = np.abs(stamps - earlier.end) < np.abs(stamps - later.start)
         return np.where(is_earlier, earlier.corrected(stamps), later.corrected(stamps))

@@ -18,7 +18,7 @@ import numpy as np
 from ...engine.marker import Marker
 from ...schema.rigs import Rig
 from ..source import Batch, Layout
-from .xdf_format import BOUNDARY, DTYPES, MAGIC, VERSION, Tag, counted, framed, stamped
+from .xdf_format import BOUNDARY, DTYPES, MAGIC, VERSION, Tag, chunks, counted, framed, stamped
 
 MAX_BACKLOG_BYTES = 64 << 20
 
@@ -161,6 +161,13 @@ class XdfWriter:
             # All stamps are on one clock already. Readers warn of a stream that has no offset at all.
             self._backlog += framed(Tag.CLOCK_OFFSET, number, struct.pack("<dd", 0, 0))
         return self._streams[kind]
+
+
+def trim(path: Path) -> None:
+    """Remove the part of a chunk that a crash may have left at the end. rewp reads past it; pyxdf does not always."""
+    with path.open("r+b") as file:
+        if end := max((chunk.end for chunk in chunks(file)), default=0):
+            file.truncate(end)
 
 
 def _described(kind: str, layout: Layout) -> str:

@@ -30,7 +30,7 @@ EFFECTS = {
     "late_valence": Component({"FCz": 5.0, "POz": -2.5}, 0.045, 0.30, 0.030),
     "late_magnitude": Component({"Cz": 4.5, "CPz": 3.0}, 0.035, 0.32, 0.035),
 }
-"""Valence is a win less a loss; magnitude is the largest |RPE| less none. Latencies and sites follow Philiastides 2010."""
+"""Valence is a win less a loss; magnitude is the largest |RPE| less none. After Philiastides 2010."""
 
 VISUAL = {"p1": Component({"Oz": 4}, 0.045, 0.10, 0.015), "n1": Component({"POz": -5}, 0.06, 0.16, 0.022)}
 ANY_FEEDBACK = {"p2": Component({"FCz": 4}, 0.06, 0.19, 0.025), "p3": Component({"Pz": 7}, 0.07, 0.38, 0.08)}

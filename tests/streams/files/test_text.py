@@ -1,0 +1,101 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rewp.common.errors import InputError
+from rewp.streams.files import open_recording
+from rewp.streams.files.gaps import GapFinder
+from support.recordings import RATE, jumps, marked, noise, read_all, write_muse, write_openbci
+
+SAVED_AS = {
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "unicode text": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "german": lambda text: text.replace(",", ";").replace(".", ",").encode("cp1252"),
+    "quoted decimal commas": lambda text: re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', text).encode(),
+    "title and empty rows": lambda text: ("Müller, day 2\n\n" + text.replace("\n", "\n,,,,,\n\n", 3)).encode("cp1252"),
+    "upper case": lambda text: text.replace("timestamps", " TimeStamps ").replace("Marker", "MARKER").encode(),
+    "pandas index": lambda text: "\n".join(f"{at or ''},{row}" for at, row in enumerate(text.splitlines())).encode(),
+    "whole seconds": lambda text: re.sub(r"(?m)^(\d+)\.\d+", r"\1", text).encode(),
+    "milliseconds": lambda text: re.sub(r"(?m)^(\d+)\.", r"\1", text).encode(),
+    "cut by a crash": lambda text: (text + "17000").encode(),
+    "cut inside a number": lambda text: (text + "1700000010.000,1,2,3,4").encode(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_muse_csv_however_it_was_saved(tmp_path, way):
+    path = write_muse(tmp_path / "run.csv", noise(), [(500, 2)])
+    path.write_bytes(SAVED_AS[way](path.read_text(encoding="utf-8")))
+    whole = read_all(path)
+    np.testing.assert_array_equal(whole.samples, noise())
+    np.testing.assert_array_equal(whole.stamps, np.arange(2500) / RATE)
+    assert marked(whole) == [(500, "2")]
+
+
+def test_a_cell_that_is_no_number_is_named(tmp_path):
+    eeg = noise().astype(object)
+    eeg[700, 2] = "oops"
+    with pytest.raises(InputError, match=r"run\.csv.*702: Cz is 'oops'"):
+        read_all(write_muse(tmp_path / "run.csv", eeg))
+
+
+def test_a_held_marker_counts_once(tmp_path):
+    events = [(10, 1.0), (11, 1.0), (12, 2), (20, "win"), (30, "None")]
+    assert marked(read_all(write_muse(tmp_path / "a.csv", noise(), events))) == [
+        (10, "1"),
+        (12, "2"),
+        (20, "win"),
+        (30, "None"),
+    ]
+
+
+def test_lost_muse_packets_are_gaps(tmp_path):
+    stamps = np.delete(1.7e9 + np.arange(2524) / RATE, [*range(600, 612), *range(1212, 1224)])
+    found = jumps(read_all(write_muse(tmp_path / "run.csv", noise(), stamps=stamps)))
+    assert found == pytest.approx({600: 0.048, 1200: 0.048}, abs=0.002)
+
+
+@given(
+    seed=st.integers(0, 99),
+    burst=st.sampled_from([1, 12, 32]),
+    jitter=st.sampled_from([0, 0.003, 0.02]),
+    drift=st.floats(-1e-3, 1e-3),
+    piece=st.sampled_from([2000, 3333, 20_000]),
+    lost=st.sampled_from([0, 0.25, 30]),
+)
+def test_lateness_is_no_gap_and_a_loss_is(seed, burst, jitter, drift, piece, lost):
+    random, at = np.random.default_rng(seed), 96 * (20 + seed)
+    sent = (np.arange(19_200 // burst) + 1) * burst / RATE * (1 + drift)
+    stamps = np.repeat(np.maximum.accumulate(sent + random.exponential(jitter, len(sent))), burst)
+    stamps[at:] += lost
+    finder = GapFinder(RATE)
+    for start in range(0, len(stamps), piece):
+        finder.add(stamps[start : start + piece])
+    assert sum(finder.gaps.values()) == pytest.approx(lost, abs=0.02)
+    assert all(abs(found - at) <= 3 * burst + 8 * jitter * RATE for found in finder.gaps)
+
+
+@pytest.mark.parametrize(
+    ("counts", "lost"),
+    [
+        (np.arange(3000) % 256, range(254, 258)),
+        (np.arange(3000) * 2 % 256, range(500, 504)),
+        (np.r_[0, 101 + np.arange(2999) // 2 % 100], range(601, 605)),
+    ],
+    ids=["cyton", "daisy", "ganglion"],
+)
+def test_openbci_counter_shows_lost_packets(tmp_path, counts, lost):
+    assert jumps(read_all(write_openbci(tmp_path / "a.txt", noise(), counts=counts))) == {}
+    path = write_openbci(tmp_path / "b.txt", noise(), counts=np.delete(counts, lost))
+    assert jumps(read_all(path)) == {lost[0]: 0.016}
+
+
+def test_old_openbci_layout(tmp_path):
+    rows = [", ".join(map(str, [at % 256, *row, 0.1, 0, 0, "12:00:53.329"])) for at, row in enumerate(noise(300, 8))]
+    path = tmp_path / "old.txt"
+    path.write_text("\r\n".join(["%OpenBCI Raw EEG Data", "%", "%Sample Rate = 250.0 Hz", *rows]), encoding="utf-8")
+    assert [channel.type for channel in open_recording(path).layout.channels] == ["EEG"] * 8 + ["AUX"] * 3
+    np.testing.assert_array_equal(read_all(path).samples[:, :8], noise(300, 8))
