@@ -18,7 +18,10 @@ BLOCK = 0.125
 MIN_TOLERANCE, MAX_TOLERANCE = 0.004, 0.04
 BREAK = 0.35
 """Stamps further apart than this, either way, part two stretches that have nothing to do with each other."""
+EXACT = 1e-5
 LARGEST_STAMP = 1e15
+NO_TIME = -1000.0
+"""Stands in for a stamp that is no number."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class SampleClock:
         self.rate = rate
         self.latest = -math.inf
         """The highest stamp since the clock last went back."""
-        self.went_back_at = 0
+        self.went_back_at, self.went_back_from = 0, math.nan
         self.block = round(BLOCK * rate)
         self._stamps = Ring(round((KEPT + FIT_WINDOW) * rate), dtype=np.float64)
         self._ramp = np.arange(round(FIT_WINDOW * rate) + 1, dtype=float)
@@ -48,11 +51,12 @@ class SampleClock:
         breaks = []
         earliest, latest = float(stamps.min()), float(stamps.max())
         if not (latest - BREAK < self._previous < earliest + BREAK and latest - earliest < BREAK):
-            stamps = self._repaired(stamps)
+            stamps = np.where(np.abs(stamps) < LARGEST_STAMP, stamps, NO_TIME)
             jumps = np.diff(stamps, prepend=self._previous)
             breaks = np.flatnonzero(np.abs(jumps) > BREAK).tolist()
             back = max((row for row in breaks if jumps[row] < 0), default=None)
             if back is not None:
+                self.went_back_from = float(stamps[back] - jumps[back])
                 self.went_back_at, self.latest = self._stamps.count + back, -math.inf
             latest = float(stamps[back:].max())
         self.latest = max(self.latest, latest)
@@ -67,7 +71,8 @@ class SampleClock:
 
     def pace(self, stop: int) -> Pace:
         """Fit the stamps of the seconds before the sample `stop`."""
-        blocks = min(stop - self._stamps.oldest, len(self._ramp)) // self.block
+        start = max(self._stamps.oldest, self.went_back_at if self.went_back_at < stop else 0)
+        blocks = min(stop - start, len(self._ramp)) // self.block
         tolerance = max(MIN_TOLERANCE, 0.75 / self.rate)
         if blocks < 3:
             return Pace(1 / self.rate, tolerance, 0)
@@ -76,9 +81,12 @@ class SampleClock:
         steps = np.sort(floors[1:] - floors[:-1])
         drift = float(steps[len(steps) // 2]) if blocks >= 8 else 0.0
         # Jitter moves the envelope both ways but losses only up, so the falls measure it. The largest may be a repeat.
-        tolerance = max(tolerance, min(MAX_TOLERANCE, 2.5 * (drift - float(steps[1]))))
+        fall = drift - float(steps[1])
+        exact = abs(steps[len(steps) // 3] - drift) < EXACT and abs(math.remainder(fall, 1 / self.rate)) < EXACT
+        if not exact and fall < BREAK:  # Among exact stamps, whole samples are no jitter.
+            tolerance = max(tolerance, min(MAX_TOLERANCE, 2.5 * fall))
         spread = float(np.sort(lags.max(axis=1) - floors)[blocks // 2]) - abs(drift)
-        return Pace(1 / self.rate + drift / self.block, tolerance, spread + 0.02 if spread > 1e-5 else 0)
+        return Pace(1 / self.rate + drift / self.block, tolerance, spread + 0.02 if spread > EXACT else 0)
 
     def nearest(self, stamp: float, start: int, stop: int, pace: Pace) -> int:
         """The sample taken at `stamp`, going by the samples from `start` to `stop`."""
@@ -102,12 +110,3 @@ class SampleClock:
 
     def _lags(self, start: int, stop: int, period: float) -> np.ndarray:
         return self._stamps.span(start, stop) - self._ramp[: stop - start] * period
-
-    def _repaired(self, stamps: np.ndarray) -> np.ndarray:
-        """Stamps that are no time count on from the last one that was."""
-        usable = np.abs(stamps) < LARGEST_STAMP
-        if usable.all():
-            return stamps
-        rows = np.arange(1, len(stamps) + 1)
-        anchors = np.maximum.accumulate(np.where(usable, rows, 0))
-        return np.r_[np.nan_to_num(self._previous), stamps][anchors] + (rows - anchors) / self.rate

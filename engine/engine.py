@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..schema.limits import MAX_MARKERS_PER_SECOND
 from ..schema.markers import MarkerMap
 from .agenda import Agenda, Steps, Task
 from .assembly import Assembler
-from .clock import LARGEST_STAMP
+from .clock import BREAK, LARGEST_STAMP
 from .feedback import Observer, Readers, follow
 from .history import LONGEST_APPEND
 from .marker import Marker
@@ -113,7 +113,8 @@ class Engine:
     def expire(self, arrived_before: float, reason: str, *, ahead_by: float = -math.inf) -> Iterator[Event]:
         """Stop waiting for the EEG of markers that arrived before some time and lie `ahead_by` past the last sample."""
         yield from self.events()
-        yield from self._numbered(self._give_up(arrived_before, self.signal.clock.latest + ahead_by, reason))
+        beyond = self.signal.clock.latest + ahead_by
+        yield from self._numbered(self._give_up(lambda t: t.arrived < arrived_before and t.stamp > beyond, reason))
 
     def wanted(self) -> int | None:
         """How many more samples bring the next step of a trial, or None if no marker is waiting for one."""
@@ -155,7 +156,7 @@ class Engine:
                 went_back_at = signal.clock.went_back_at
                 signal.append(samples[start : start + longest], stamps[start : start + longest])
                 if signal.clock.went_back_at != went_back_at:
-                    yield from self._give_up(math.inf, signal.clock.latest + 1, "the EEG's clock jumped back")
+                    yield from self._forget_old_clock(signal.clock.went_back_from)
                 yield from self._run_due()
 
     def _run_due(self) -> Iterator[Event]:
@@ -169,10 +170,11 @@ class Engine:
             task.near = clock.first_at(stamp) if self.channels else None
             self._agenda.add(0 if task.near is None else self.signal.align_at(task.near), task, steps)
 
-    def _give_up(self, arrived_before: float, stamped_after: float, reason: str) -> Iterator[Event]:
-        def lost(task: Task) -> bool:
-            return task.arrived < arrived_before and task.stamp > stamped_after
+    def _forget_old_clock(self, ended: float) -> Iterator[Event]:
+        """Or the new clock would reach these markers one day, and give them the wrong EEG."""
+        return self._give_up(lambda task: abs(task.stamp - ended) < BREAK, "the EEG's clock jumped back")
 
+    def _give_up(self, lost: Callable[[Task], bool], reason: str) -> Iterator[Event]:
         for _, _, task, steps in sorted(self._ahead):
             if lost(task):
                 self._agenda.add(math.inf, task, steps)

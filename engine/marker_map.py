@@ -73,7 +73,7 @@ class Translator:
             self._spellings.setdefault(key, marker.label.strip()[:MAX_NAME])
             self._counts[key] += 1
         if fields is None:
-            label = marker.label[:MAX_NAME]
+            label = self._spellings.get(key, marker.label[:MAX_NAME])
             return None, (
                 "unknown_marker",
                 f"The marker {label!r} is ignored. If it matters, add it to the marker map.",

@@ -26,6 +26,8 @@ class UnusableError(Exception):
 class Alignment:
     onset: int
     pace: Pace
+    since: int
+    """The first sample whose stamp it rests on."""
 
 
 class Signal:
@@ -58,9 +60,8 @@ class Signal:
         pace = self.clock.pace(stop)
         if fault := self.rate_fault(pace):
             raise UnusableError(fault)
-        onset = marker.sample
-        if onset is None:
-            onset = self.clock.nearest(marker.stamp, near - round((BASELINE + BLOCK) * self.rate), stop, pace)
+        since = near - round((BASELINE + BLOCK) * self.rate)
+        onset = self.clock.nearest(marker.stamp, since, stop, pace) if marker.sample is None else marker.sample
         if onset + self._grid(0).start < self.clock.went_back_at and self.clock.went_back_at <= near:
             raise UnusableError(
                 "no EEG at that time: the marker or its baseline is before the first sample, or is on another clock"
@@ -69,7 +70,7 @@ class Signal:
             raise UnusableError("gap in the EEG: no sample was taken at the time of this marker")
         if fault := self.scale_fault(stop):
             raise UnusableError(fault)
-        return Alignment(onset, pace)
+        return Alignment(onset, pace, since)
 
     def complete_at(self, at: Alignment, horizon: float) -> int:
         return at.onset + self._grid(bin_count(horizon)).stop
@@ -77,7 +78,7 @@ class Signal:
     def epoch(self, at: Alignment, horizon: float) -> np.ndarray:
         grid = self._grid(bin_count(horizon))
         start, stop = at.onset + grid.start, at.onset + grid.stop
-        if slip := self.clock.slip(start - self.clock.block, stop, at.pace, to_the_last=True):
+        if slip := self.clock.slip(min(at.since, start - self.clock.block), stop, at.pace, to_the_last=True):
             raise UnusableError(describe_slip(slip))
         epoch = self.history.bins(at.onset, grid)
         missing, frozen = self.history.missing(start, stop), self.history.frozen(at.onset, grid)
@@ -106,11 +107,12 @@ class Signal:
         return f"wrong sampling rate: the source says {self.rate:g} Hz but its stamps show {measured}"
 
     def scale_fault(self, stop: int) -> str | None:
-        ranges = self.history.ranges(stop - round((BASELINE + ALIGN_AFTER) * self.rate), stop)
+        start = stop - round((BASELINE + ALIGN_AFTER) * self.rate)
+        ranges = self.history.ranges(start, stop)
         low, high = PLAUSIBLE_RANGE_UV
         if np.fmax.reduce(ranges) < low:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"
-        if np.fmin.reduce(ranges) > high:
+        if np.fmin.reduce(ranges) > high and self.history.missing(start, stop) is None:
             return "implausible scale: every channel moves by over 50 mV. Check the rig's `unit`"
         return None
 
