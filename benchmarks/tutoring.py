@@ -29,11 +29,10 @@ EEG = {"none": None, "useless": 0.5, "AUC 0.65": 0.65, "AUC 0.85": 0.85}
 class Run:
     trials: int = 0
     score: float = 0
-    weight: float = 0
     scores: list = field(default_factory=list)
     """On the final test, had it come after 0, 20, 40... trials."""
-    guesses: list = field(default_factory=list)
-    """For each correct answer: whether it was a guess, and the tracker's probability of that."""
+    answers: list = field(default_factory=list)
+    """Each trial, and whether its answer was known."""
     covered: dict = field(default_factory=lambda: {"accuracy": [], "retention": [], "trials_to_mastery": []})
 
 
@@ -41,22 +40,25 @@ def final_test(learner):
     return np.mean([exam(learner, DELAY, seed=seed) for seed in range(3)])
 
 
+def decoded(knew, auc, noise):
+    """A guess surprises the brain by as much as the AUC asks. Valence says nothing of it."""
+    return auc and Neural(noise.random(), 0.4 + 0.1 * noise.gauss(sqrt(2) * NormalDist().inv_cdf(auc) * (not knew), 1))
+
+
 def run(kind, seed, schedule, auc=None):
     """One session through the Tutor."""
-    learner, noise, result, left = KINDS[kind](seed), Random(seed + 0.5), Run(), []
+    learner, result, left = KINDS[kind](seed), Run(), []
+    pace, noise = Random(f"rt {seed}"), Random(f"eeg {kind} {seed}")
     tutor = Tutor(task=TaskSettings(name="words", schedule=schedule, seed=seed))
     while not (item := tutor.next()).stop:
         if learner.now % PROBE_EVERY == 0:
             result.scores.append(final_test(learner))
         choice, knew = learner.answer(item.stimulus, item.options)
         learner.feedback(item.stimulus, choice, knew)
-        # Guesses are slower by one standard deviation, and surprise the brain by as much as the AUC asks.
-        rt, z = exp(0.35 * noise.gauss(not knew, 1)), noise.gauss(0, 1)
-        neural = auc and Neural(noise.random(), 0.4 + 0.1 * (z + sqrt(2) * NormalDist().inv_cdf(auc) * (not knew)))
-        knowledge = tutor.monitor(Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, rt), neural)
-        result.weight = knowledge.eeg_weight
-        if choice == WORDS[item.stimulus]:
-            result.guesses.append((not knew, knowledge.p_guess))
+        rt = exp(0.35 * pace.gauss(not knew, 1))  # Guesses are slower by one standard deviation.
+        trial = Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, rt)
+        knowledge = tutor.monitor(trial, decoded(knew, auc, noise))
+        result.answers.append((trial, knew))
         if learner.now % PROBE_EVERY == 0 and knowledge.items >= 4:
             left.append((learner.now, knowledge.trials_to_mastery))
             for name, delay in [("accuracy", 0), ("retention", DELAY)]:
@@ -65,6 +67,14 @@ def run(kind, seed, schedule, auc=None):
     result.trials, result.score = learner.now, final_test(learner)
     result.covered["trials_to_mastery"] = [judge(forecast, learner.now - when) for when, forecast in left]
     return result
+
+
+def told_apart(run, auc, noise):
+    """The same answers again with this EEG: whether it came to count, and the AUC and Brier score of `p_guess`."""
+    tutor = Tutor(rewards=[0, 1])
+    judged = [(t, knew, tutor.monitor(t, decoded(knew, auc, noise)).p_guess) for t, knew in run.answers]
+    guessed, p_guess = np.transpose([(not knew, p) for trial, knew, p in judged if trial.reward])
+    return tutor.knowledge().eeg_weight > 0, roc_auc_score(guessed, p_guess), np.mean((guessed - p_guess) ** 2)
 
 
 def judge(forecast, truth):
@@ -96,12 +106,12 @@ def main(learners=20):
         print(f"| {mean(own, 'trials'):.0f} | {mean(own, 'score'):.0%} |")
 
     print("\n| EEG | Sessions that use it | Known from guessed: AUC | Brier | Trials to the paper's score |")
-    for eeg in EEG:
-        runs = [run for kind in KINDS for run in adaptive[kind, eeg]]
-        auc = np.mean([roc_auc_score(*zip(*run.guesses, strict=True)) for run in runs])
-        brier = np.mean([(guessed - p) ** 2 for run in runs for guessed, p in run.guesses])
+    for eeg, quality in EEG.items():
+        noise = Random(0)
+        runs = [run for kind in KINDS for run in paper[kind] + adaptive[kind, "none"]]
+        used, auc, brier = np.mean([told_apart(run, quality, noise) for run in runs], axis=0)
         needed = np.mean([trials_for(mean(paper[kind], "score"), adaptive[kind, eeg]) for kind in KINDS])
-        print(f"| {eeg} | {np.mean([run.weight > 0 for run in runs]):.0%} | {auc:.3f} | {brier:.4f} | {needed:.0f} |")
+        print(f"| {eeg} | {used:.0%} | {auc:.3f} | {brier:.4f} | {needed:.0f} |")
 
     print("\n| 95% intervals: coverage (mean width) | Schedule | Accuracy | Retention | Trials to mastery |")
     for kind in KINDS:

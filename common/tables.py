@@ -39,19 +39,16 @@ def column_key(name: str) -> str:
     return "_".join(name.casefold().split())
 
 
-def split_rows(lines: Sequence[str] | IO[str], separator: str):  # noqa: ANN201 (csv does not export the type)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _names(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
+    return [" ".join(cell.split()) for cell in cells]
 
 
 def find_header(text: str, fitness: Callable[[list[str]], float]) -> Header:
     """The first line, with its separator, whose column keys fit best. Of equally fit lines, the widest."""
     lines = islice(io.StringIO(text, newline=None), _LINES_ABOVE_HEADER)
     headers = [
-        Header(
-            [cell.strip() for cell in next(split_rows([line[: csv.field_size_limit()]], separator), [])], at, separator
-        )
-        for at, line in enumerate(lines, 1)
-        for separator in _SEPARATORS
+        Header(_names(line, separator), at, separator) for at, line in enumerate(lines, 1) for separator in _SEPARATORS
     ]
 
     def rank(header: Header) -> tuple[float, bool, int]:
@@ -85,7 +82,8 @@ def read_table(path: Path | str, required: Sequence[str]) -> "pd.DataFrame":
 
 def _rows(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline=None).readlines()[header.line :]
-    reader, width, line = split_rows(lines, header.separator), len(header.names), header.line + 1
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    width, line = len(header.names), header.line + 1
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
@@ -112,10 +110,11 @@ def read_head(path: Path) -> tuple[str, str]:
     return head.decode(encoding, "replace").removeprefix("\ufeff"), encoding
 
 
-def numbers(column: "pd.Series") -> np.ndarray:
+def numbers(column: "pd.Series | pd.DataFrame") -> np.ndarray:
     """A column's values, with NaN for an empty cell. The decimal mark may be a point or a comma."""
     import pandas as pd
 
+    assert isinstance(column, pd.Series)  # To a type checker, `table[name]` may be either.
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float)
     cells = column.fillna("").astype(str).str.strip()
@@ -134,7 +133,7 @@ def numbers(column: "pd.Series") -> np.ndarray:
 
 def _with_decimal_points(text: "pd.Series") -> "pd.Series":
     """Tell from the whole column whether its commas are decimal marks or group thousands."""
-    commas, points = (text[text.str.contains(mark, regex=False)] for mark in ",.")
+    commas, points = (text.loc[text.str.contains(mark, regex=False)] for mark in ",.")
     if not commas.str.fullmatch(_GROUPED % "," + r"(?:\.\d*)?").all():
         grouped = text.str.fullmatch(_GROUPED % r"\." + r"(?:,\d*)?")
         # A point that cannot be grouping thousands shows that the column mixes both decimal marks.

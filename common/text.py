@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..schema.limits import MAX_TEXT_BYTES
 from .errors import InputError, NotFoundError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -20,6 +21,8 @@ def encoding_of(data: bytes, path: Path) -> str:
 def read_text(path: Path) -> str:
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}. Check the path.")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path.name} is over {MAX_TEXT_BYTES >> 20} MB, the limit for a table or a header. Split it.")
     data = path.read_bytes()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook or an archive, not text. Save it as CSV or plain text.")

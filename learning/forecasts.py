@@ -1,6 +1,6 @@
 """Forecasts with intervals. Their allowances for the model being wrong are checked by benchmarks/tutoring.py."""
 
-from math import asin, exp, log1p, pi, sin, sqrt
+from math import asin, exp, pi, sin, sqrt
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from . import memory
 from .memory import DELAY, Person, Trace
 
 Z = 1.96
-USUAL_TRIALS_PER_ITEM = 8
+USUAL_GAIN = 0.1
+"""Items retained per trial, until the person's own rate outweighs it."""
 
 
 def score(persons: Person, trace: Trace, options: int, delay: int) -> Interval:
@@ -28,21 +29,17 @@ def retained(persons: Person, trace: Trace) -> float:
 
 
 def trials_to_reach(mastery: float, share: float, items: int, trials: int, least: int = 0) -> Interval:
-    """Until `mastery` is retained, if what is not yet retained goes on shrinking at the rate that it has."""
+    """Until `mastery` is retained, if the share that is retained goes on growing at the rate that it has."""
     if share >= mastery and not least:
         return Interval(value=0, low=0, high=0)
-    done, goal = -log1p(-min(share, mastery)), -log1p(-mastery)
-    head_start = items / 2
-    rate = (done - head_start * log1p(-0.8) / (USUAL_TRIALS_PER_ITEM * items)) / (trials + head_start)
-    left = max((goal - done) / rate, least, 1)
-    # A long way off, the doubt is about the rate; close by, about the luck of a few answers.
-    return log_normal(
-        left, sqrt(0.3**2 + 0.3 * items / (trials + items) + 0.3 * items / (left + items / 4)), max(least, 1)
-    )
+    head_start = 1.5 * items
+    rate = (share + head_start * USUAL_GAIN / items) / (trials + head_start)
+    # Far from the goal the doubt is a factor; close to it, the luck of a few answers.
+    return log_normal(max((mastery - share) / rate, least), 0.47, max(least, 1), offset=items / 4)
 
 
-def log_normal(median: float, sd: float, least: float) -> Interval:
-    low, value, high = (round(max(median * exp(z * sd), least)) for z in (-Z, 0, Z))
+def log_normal(median: float, sd: float, least: float, offset: float = 0) -> Interval:
+    low, value, high = (round(max((median + offset) * exp(z * sd) - offset, least)) for z in (-Z, 0, Z))
     return Interval(value=value, low=low, high=high)
 
 

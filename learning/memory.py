@@ -53,7 +53,7 @@ def candidates(count: int) -> Person:
         spacing=between(0.1, 30, u[5]),
         repetition=between(0.03, 3, u[6]),
         savings=u[7],
-        slip=between(0.003, 0.15, u[8]),
+        slip=between(0.002, 0.12, u[8]),
         elimination=1 - u[9] ** 2,
     )
 

@@ -16,7 +16,7 @@ CANDIDATES = 1024
 SAMPLE = 24
 MIN_CAPACITY = 500
 EVIDENCE_KEPT = 0.998
-TEMPER = 0.6
+TEMPER = 0.8
 """Neither the model nor any of so few candidates is the person, so each answer counts for less than Bayes' rule says."""
 SHOWINGS_REMEMBERED = 3
 

@@ -43,7 +43,7 @@ def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
 
 def _parse(path: Path) -> tuple[Entries, Any]:
     text = read_text(path)
-    is_json = text.lstrip().startswith("{")
+    is_json = text.lstrip().startswith("{") or path.suffix.lower() == ".json"
     if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() == ".txt" and not is_json and "=" not in text):
         return _table_entries(path), None
     try:
@@ -51,6 +51,8 @@ def _parse(path: Path) -> tuple[Entries, Any]:
     except (ValueError, RecursionError) as error:
         hint = "Correct it." if is_json else f"Under [markers], each line looks like {_EXAMPLE}"
         raise InputError(f"{path.name} is not valid {'JSON' if is_json else 'TOML'}: {error}. {hint}") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path.name} must be one JSON object, from each label to its fields.")
     sections = {column_key(key): value for key, value in document.items()}
     # A session's request holds its map under `marker_map`, and a bare map has no section.
     if "marker_map" in sections:
@@ -76,7 +78,7 @@ def _toml(text: str) -> dict[str, Any]:
 
 def _no_repeats(pairs: Entries) -> dict[str, Any]:
     document = dict(pairs)
-    if repeated := [key for key, value in pairs if document[key] != value]:
+    if repeated := [key for key, value in pairs if document[key] is not value and document[key] != value]:
         raise ValueError(f"{repeated[0]!r} is given twice")
     return document
 

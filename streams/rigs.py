@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from ..common.channels import electrode
 from ..common.errors import InputError
+from ..common.text import read_text
 from ..schema.base import explain
 from ..schema.limits import MAX_NAME, MAX_STREAM_CHANNELS
 from ..schema.rigs import Rig
@@ -32,12 +33,12 @@ def read_rig(name: str | None) -> str | Rig | None:
     if not Path(name).is_file():
         raise InputError(f"{name} is neither a rig file nor a preset. The presets are {', '.join(_tables())}.")
     try:
-        table = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(read_text(Path(name)))
         return Rig.model_validate(table.get("rig", table))
     except ValidationError as error:
         raise InputError(f"{name} is not a usable rig: {explain(error)}. docs/rigs.md lists the fields.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not a rig file: {error}. Save it as TOML, in UTF-8.") from None
+        raise InputError(f"{name} is not a rig file: {error}. Save it as TOML.") from None
 
 
 def recognise(layout: Layout) -> str | None:

@@ -1,5 +1,6 @@
 """Unpacking an uploaded zip file."""
 
+import io
 import os
 import re
 import shutil
@@ -12,13 +13,23 @@ from ...schema.limits import MAX_UPLOAD_FILES
 from .guards import confine, reading
 
 _MAX_DEPTH = 16
+_MAX_LIST_BYTES = 2 << 20
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class _ShortReads(io.BufferedReader):
+    """zipfile takes in an archive's whole list of files with one read, before they can be counted."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > _MAX_LIST_BYTES:
+            raise InputError(f"It lists far more files than the limit of {MAX_UPLOAD_FILES}. Upload fewer.")
+        return super().read(size)
 
 
 def unpack(zip_path: Path, folder: Path, limit_bytes: int) -> list[Path]:
     """Unpack into a folder, private to its owner. Nothing is written unless the whole archive is acceptable."""
     written: list[Path] = []
-    with reading(zip_path), zipfile.ZipFile(zip_path) as archive:
+    with reading(zip_path), _ShortReads(io.FileIO(zip_path)) as file, zipfile.ZipFile(file) as archive:
         members = [
             each for each in archive.infolist() if not each.is_dir() and not each.filename.startswith("__MACOSX")
         ]

@@ -64,6 +64,8 @@ def _apply_events(recording: GridRecording, path: Path) -> None:
             f"Most onsets in {path.name} lie past the end of the recording, at {recording.sample_count / rate:.0f} s. "
             "Give them in seconds from its first sample."
         )
+    if untimed := table.index[np.isnan(places)].tolist():
+        recording.warnings.append(f"{len(untimed)} events in {path.name} have no onset, as on line {untimed[0]}.")
     recording.marks = []
     add_annotations(recording, [row for row in zip(places.tolist(), lengths.tolist(), labels, strict=True) if row[2]])
 

@@ -92,7 +92,8 @@ def _header(path: Path) -> _File:
         if length < 0:
             raise ValueError("a signal has a negative length")
         gain, offset = 1.0, 0.0
-        if not _TRIGGER.fullmatch(_text(name)) or (sample_bytes == 2 and digital_high != digital_low):
+        # Recorders give a Status channel the EEG's range, though its bits are the code. Exporters scale codes to fit.
+        if not _TRIGGER.fullmatch(_text(name)) or (digital_high != digital_low and (low >= -1 or sample_bytes == 2)):
             gain = (high - low) / ((digital_high - digital_low) or np.inf)
             offset = low - gain * digital_low
         signals.append(_Signal(_text(name), _text(unit), gain, offset, length, slice(at, at + length * sample_bytes)))
@@ -102,13 +103,12 @@ def _header(path: Path) -> _File:
         int(_number(fixed[236:244])),
         _number(fixed[244:252]),
     )
-    # A recorder that crashed never wrote the count, and then every whole record is good.
+    # A recorder that crashed leaves the count too low, or -1, and then every whole record is good.
     if whole < declared:
         raise InputError(f"{path.name} is cut short: it has {whole} of its {declared} records. Copy it again.")
     if not duration:
         raise InputError(f"{path.name} holds annotations but no EEG. Give the recording that they belong to.")
-    records = declared if declared > 0 else whole
-    return _File(path, start, records, at, sample_bytes, duration, fixed[195:197] == b"+D", signals)
+    return _File(path, start, whole, at, sample_bytes, duration, fixed[195:197] == b"+D", signals)
 
 
 def _text(field: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
 
     class Confined(Raw):
         # MNE has no public way to vet the next part of a split file before it opens it.
-        def _read_raw_file(self, fname: Path, *args: object, **options: object):  # noqa: ANN202
+        def _read_raw_file(self, fname: Path, *args: Any, **options: Any) -> Any:
             return super()._read_raw_file(confine(Path(fname), within), *args, **options)
 
     if _NOT_RAW.search(path.name):
@@ -45,7 +46,9 @@ def read(path: Path, within: Path | None) -> GridRecording:
 
     def blocks(length: int) -> Iterator[np.ndarray]:
         for start in range(0, count, 4 * length):
-            yield np.ascontiguousarray(np.transpose(raw.get_data(picks, start, start + 4 * length, verbose="error")))
+            yield np.ascontiguousarray(
+                np.transpose(raw.get_data(np.array(picks), start, start + 4 * length, verbose="error"))
+            )
 
     recording = GridRecording(path, Layout(rate, channels), count, blocks)
     notes = raw.annotations

@@ -48,6 +48,7 @@ class GapFinder:
         ahead = minimum_filter1d(lateness, window, origin=-(window // 2), mode="nearest")[1:]
         behind = minimum_filter1d(lateness, window, origin=(window - 1) // 2, mode="nearest")[:-1]
         steps, jumps = ahead - behind, np.diff(lateness)
+        steps -= np.median(steps)  # The amplifier's clock runs a little fast or slow.
         # The lower quartile stands for the noise even where gaps are many.
         least = np.full(len(steps), max(0.75 / self._rate, 0.002) + 12 * np.quantile(np.abs(steps), 0.25))
         # The last stamps have had no time to catch up.

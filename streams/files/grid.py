@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...engine.marker import Marker
+from ...schema.events import StatusEvent
 from ...schema.rigs import Rig
 from ..source import Batch, Layout
 from .guards import reading
@@ -33,6 +34,7 @@ class GridRecording:
     """Each marker's position in samples, and its label."""
     gaps: dict[int, float] = field(default_factory=dict)
     """The seconds that are missing before a sample."""
+    warnings: list[str] = field(default_factory=list)
     rig: Rig | None = None
 
     def __post_init__(self) -> None:
@@ -47,13 +49,17 @@ class GridRecording:
         stamp = self._clock()
         markers = [Marker(label, at) for (_, label), at in zip(marks, stamp(places).tolist(), strict=True)]
         length, start, given = batch_length(self.layout), 0, 0
+        warnings = self.warnings[:]
+        if late := np.count_nonzero(places > self.sample_count):
+            warnings.append(f"{late} markers lie past the end of the EEG. If the file was cut short, copy it again.")
+        notices = [StatusEvent(code="file", message=f"{self.path.name}: {warning}") for warning in warnings]
         with reading(self.path):
             for block in self.blocks(length):
                 for samples in np.array_split(block, max(1, len(block) // length)):
                     stop = start + len(samples)
                     due = len(marks) if stop >= self.sample_count else int(np.searchsorted(places, stop))
-                    yield Batch(samples, stamp(np.arange(start, stop)), markers[given:due])
-                    start, given = stop, due
+                    yield Batch(samples, stamp(np.arange(start, stop)), markers[given:due], notices)
+                    start, given, notices = stop, due, []
         if start != self.sample_count:
             raise InputError(f"{self.path.name} changed while it was being read. Try again once it is complete.")
 

@@ -24,6 +24,10 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(
             f"{path.name} cannot be read: {error.strerror or error}. Check it, or copy it again."
         ) from error
+    except MemoryError as error:
+        raise InputError(
+            f"{path.name} is damaged, or cannot be read in pieces that fit in memory. Export it again."
+        ) from error
     except Exception as error:
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(

@@ -1,18 +1,37 @@
 """Long tables of numbers, read piece by piece."""
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
+from ...common.errors import InputError
 from ...common.tables import Header, column_key, numbers
 from .grid import Blocks
 
+_NUMBER = re.compile(r"[-+\u2212]?[\d.,' \u00a0]*\d([eE][-+]?\d+)?|nan|NaN")
 _MARKER = re.compile(r"(markers?|stim|triggers?|events?)_?\d*|marker_channel")
+
+
+def numeric_columns(head: str, header: Header) -> set[int]:
+    """Those with a number in the first rows. The others hold remarks, or nothing."""
+    rows = list(csv.reader(head.splitlines()[header.line :][:1000], delimiter=header.separator, skipinitialspace=True))
+    for line, row in enumerate(rows, header.line + 1):
+        if "".join(row[len(header.names) :]).strip():
+            raise InputError(
+                f"Line {line} has {len(row)} cells under {len(header.names)} column names. "
+                "Name every column, and do not use commas both as decimal marks and between cells."
+            )
+    found = {at for row in rows for at, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip())}
+    if not found:
+        raise InputError("It holds no EEG: it has no samples. Check that the recording was started.")
+    return found
 
 
 def decimal_mark(head: str, header: Header) -> str:
@@ -34,29 +53,36 @@ class Rows:
     def pieces(self, columns: list[int], text: list[int]) -> Iterator[pd.DataFrame]:
         """Indexed by line number. The first of `columns` tells a sample from an empty row."""
         width = len(self.header.names)
-        with pd.read_csv(
-            self.path,
-            encoding=self.encoding,
-            encoding_errors="replace",
-            sep=self.header.separator,
-            decimal=self.decimal,
-            skiprows=self.header.line,
-            names=range(width),
-            index_col=False,
-            usecols=columns + text,
-            dtype=dict.fromkeys(text, str),
-            keep_default_na=False,
-            na_values=["", "nan", "NaN"],
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            chunksize=max(2**13, 2**19 // width),
-        ) as pieces:
+        with (
+            self._below_header() as file,
+            pd.read_csv(
+                file,
+                sep=self.header.separator,
+                decimal=self.decimal,
+                names=range(width),
+                index_col=False,
+                usecols=columns + text,
+                dtype=dict.fromkeys(text, str),
+                keep_default_na=False,
+                na_values=["", "nan", "NaN"],
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+                chunksize=max(2**13, 2**19 // width),
+            ) as pieces,
+        ):
             for piece, following in pairwise(chain(pieces, [None])):
                 if piece is not None:
                     piece.index += self.header.line + 1
                     whole = piece.iloc[:-1] if following is None and self._ends_inside_a_row() else piece
                     yield whole.dropna(subset=columns[:1])
+
+    def _below_header(self) -> TextIO:
+        # Not left to pandas, for which a stray quote in a title would swallow rows.
+        file = self.path.open(encoding=self.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+        for _ in range(self.header.line):
+            file.readline()
+        return file
 
     def _ends_inside_a_row(self) -> bool:
         """As a file does whose recorder crashed."""
@@ -66,7 +92,7 @@ class Rows:
         return bool(last) and last.count(self.header.separator.encode()) < len(self.header.names) - 1
 
     def values(self, piece: pd.DataFrame, column: int) -> np.ndarray:
-        return numbers(piece[column].rename(self.header.names[column]))
+        return numbers(pd.Series(piece[column], name=self.header.names[column]))
 
     def blocks(self, key: int, columns: list[int]) -> Blocks:
         def blocks(length: int) -> Iterator[np.ndarray]:

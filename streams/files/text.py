@@ -10,9 +10,10 @@ from .gaps import GapFinder, measured_rate, nominal_rate
 from .grid import GridRecording
 from .guards import check_channel_count
 from .openbci import read_openbci
-from .rows import MarkerColumns, Rows, decimal_mark
+from .rows import MarkerColumns, Rows, decimal_mark, numeric_columns
 
 _TIME = re.compile(r"time_?stamps?|time(_?\(?(s|sec|seconds)\)?)?")
+_ELECTRODE = re.compile(r"[a-z]{1,3}(\d+|z)", re.IGNORECASE)
 _NOT_EEG = {"choice", "reward", "options", "onset", "trial"}
 _MUSE_RATES = (256.0, 220.0)
 
@@ -34,7 +35,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
             f"{path.name} holds no EEG that rewp knows. A text recording is an OpenBCI file, or has a header row "
             "with timestamps and the channels' names, as muse-lsl writes it."
         )
-    return _read_muse(Rows(path, encoding, header, decimal_mark(head, header)))
+    return _read_muse(Rows(path, encoding, header, decimal_mark(head, header)), numeric_columns(head, header))
 
 
 def _is_openbci(head: str) -> bool:
@@ -43,19 +44,21 @@ def _is_openbci(head: str) -> bool:
 
 def _muse_header(head: str) -> Header | None:
     def fitness(keys: list[str]) -> int:
-        return sum(map(bool, keys)) if any(map(_TIME.fullmatch, keys)) and not _NOT_EEG & set(keys) else 0
+        return min(3, sum(map(bool, keys))) if any(map(_TIME.fullmatch, keys)) and not _NOT_EEG & set(keys) else 0
 
     header = find_header(head, fitness)
     return header if fitness([column_key(name) for name in header.names]) > 1 else None
 
 
-def _read_muse(rows: Rows) -> GridRecording:
+def _read_muse(rows: Rows, numeric: set[int]) -> GridRecording:
     names, markers = rows.header.names, MarkerColumns(rows.header)
     times = [at for at, name in enumerate(names) if _TIME.fullmatch(column_key(name))]
-    signals = [at for at, name in enumerate(names) if name and at not in times + markers.columns]
+    # An electrode that is silent at the start is still a channel.
+    numeric |= {at for at, name in enumerate(names) if _ELECTRODE.fullmatch(name)}
+    signals = [at for at, name in enumerate(names) if name and at in numeric and at not in times + markers.columns]
     check_channel_count(len(signals))
     is_muse = {"tp9", "af7", "af8", "tp10"} <= {column_key(name) for name in names}
-    count, rate, scale, finder = 0, 0.0, 1.0, None
+    count, rate, measured, scale, finder = 0, 0.0, 0.0, 1.0, None
     for piece in rows.pieces(times[:1], markers.columns):
         if not len(piece):
             continue
@@ -72,4 +75,10 @@ def _read_muse(rows: Rows) -> GridRecording:
         count += len(piece)
     layout = Layout(rate, tuple(Channel(names[at], unit="uV" if is_muse else "") for at in signals))
     gaps = finder.gaps if finder else {}
-    return GridRecording(rows.path, layout, count, rows.blocks(times[0], signals), markers.marks, gaps)
+    recording = GridRecording(rows.path, layout, count, rows.blocks(times[0], signals), markers.marks, gaps)
+    if is_muse and not gaps and measured < 0.995 * rate:
+        recording.warnings.append(
+            f"About {1 - measured / rate:.1%} of the samples are missing, and the smoothed stamps do not show where, "
+            "so some trials may span a loss. Keep the headset near the receiver, and record without dejittering."
+        )
+    return recording

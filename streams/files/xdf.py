@@ -70,6 +70,9 @@ class XdfRecording:
     def _by_stamp(self) -> Iterator[Batch]:
         waiting, pieces, left = deque(self._all_markers()), _Pieces(self.layout), self.sample_count
         length = batch_length(self.layout)
+        if not self.eeg[-1].is_closed:
+            message = f"{self.path.name} was cut short, by a crash or in copying. It is read as far as it is whole."
+            pieces.notices.append(StatusEvent(code="file", message=message))
         for _, samples, stamps in self._read(self.eeg):
             if left == self.sample_count and waiting and len(stamps):
                 pieces.notices += _clock_notices(waiting, float(stamps[0]))
@@ -194,7 +197,9 @@ def _survey(path: Path) -> tuple[dict[str, Any] | None, list[Stream]]:
 
 
 def _note(stream: Stream, chunk: Chunk) -> None:
-    if chunk.tag == Tag.CLOCK_OFFSET:
+    if chunk.tag == Tag.STREAM_FOOTER:
+        stream.is_closed = True
+    elif chunk.tag == Tag.CLOCK_OFFSET:
         stream.offsets.append((chunk.position, *struct.unpack("<dd", chunk.content)))
     elif chunk.tag == Tag.SAMPLES and (count := read_count(chunk.content, 0)[0]):
         stream.count += count

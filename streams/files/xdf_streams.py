@@ -56,6 +56,7 @@ class Stream:
     format: str
     described: list[Channel]
     count: int = 0
+    is_closed: bool = False
     first_position: int = 0
     last_position: int = 0
     offsets: list[tuple[int, float, float]] = field(default_factory=list)

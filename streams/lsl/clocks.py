@@ -4,6 +4,8 @@ import math
 from collections import deque
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ...engine.marker import Marker
 from ...schema.events import Level, StatusEvent
 
@@ -39,8 +41,8 @@ class Clocks:
     `wall` is what takes our Unix time to it.
     """
 
-    def __init__(self, setting: Literal["auto", "lsl", "unix"], notices: deque[StatusEvent]) -> None:
-        self._setting, self._notices = setting, notices
+    def __init__(self, setting: Literal["auto", "lsl", "unix"], rate: float, notices: deque[StatusEvent]) -> None:
+        self._setting, self._rate, self._notices = setting, rate or math.inf, notices
         self._kind: Literal["lsl", "unix", "own"] = "lsl"
         self._offset = 0.0
         self.latest: float | None = None
@@ -50,10 +52,12 @@ class Clocks:
         """How far the EEG's stamps are ahead of the present, while that is steady."""
         self._told: set[str] = set()
 
-    def eeg_offset(
-        self, first: float, last: float, *, correction: float, local: bool, now: float, wall: float
-    ) -> float:
-        """What to add to a chunk's stamps, given its first and last."""
+    def eeg_offset(self, stamps: np.ndarray, *, correction: float, local: bool, now: float, wall: float) -> float:
+        """What to add to a chunk's stamps."""
+        first, last, span = stamps.item(0), stamps.item(-1), (len(stamps) - 1) / self._rate
+        if not abs(last - first - span) < FOREIGN:  # one wild stamp is no change of clock
+            middle = float(np.sort(stamps)[len(stamps) // 2])
+            first, last = middle - span / 2, middle + span / 2
         if self._kind == "lsl":
             self._offset = correction
         if not math.isfinite(first + last):

@@ -77,8 +77,8 @@ def _signal_problems(inlet: Inlet, conditioner: Conditioner) -> Iterator[str]:
 
     notices: deque[StatusEvent] = deque()
     now = pylsl.local_clock()
-    Clocks("auto", notices).eeg_offset(
-        stamps[0], stamps[-1], correction=inlet.correction, local=inlet.local, now=now, wall=now - time.time()
+    Clocks("auto", inlet.layout.rate, notices).eeg_offset(
+        stamps, correction=inlet.correction, local=inlet.local, now=now, wall=now - time.time()
     )
     eeg = conditioner.convert(Batch(samples, stamps))
     yield from (notice.message for notice in [*notices, *eeg.notices])

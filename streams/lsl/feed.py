@@ -33,7 +33,7 @@ class LslFeed:
         self._eeg = eeg_link.result() if eeg_link else None
         self._markers = marker_link.result() if marker_link else None
         self.layout = self._eeg.inlet.layout if self._eeg else Layout(0.0, ())
-        self._clocks = Clocks(resolve(self.layout, rig).clock if eeg else "auto", self._notices)
+        self._clocks = Clocks(resolve(self.layout, rig).clock if eeg else "auto", self.layout.rate, self._notices)
         self._nothing = np.empty((0, len(self.layout.channels)), np.float32), np.empty(0)
         self._longest_wait = max(1, round(self.layout.rate))
         try:
@@ -53,14 +53,10 @@ class LslFeed:
             timeout = 0  # the new marker may be due sooner
         if eeg and (piece := eeg.read(min(wanted, self._longest_wait), timeout)):
             stamps, inlet = piece[1], eeg.inlet
-            if offset := self._clocks.eeg_offset(
-                stamps.item(0),
-                stamps.item(-1),
-                correction=inlet.correction,
-                local=inlet.local,
-                now=local_clock(),
-                wall=wall,
-            ):
+            offset = self._clocks.eeg_offset(
+                stamps, correction=inlet.correction, local=inlet.local, now=local_clock(), wall=wall
+            )
+            if offset:
                 stamps += offset
         batch = Batch(*(piece or self._nothing))
         if self._news.is_set() or (self._markers and self._markers.arrivals):

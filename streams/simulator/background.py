@@ -42,7 +42,7 @@ class Background:
             self._pink.next(self._random, count) @ self._mixing
             + self._alpha.next(self._random, count) @ self._head.alpha
         )
-        return eeg + np.outer(phase, self._hum).real + self._random.normal(self._offsets, AMPLIFIER_UV, eeg.shape)
+        return eeg + np.real(phase[:, None] * self._hum) + self._random.normal(self._offsets, AMPLIFIER_UV, eeg.shape)
 
 
 class _Coloured:

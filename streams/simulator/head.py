@@ -54,13 +54,7 @@ class Head:
 
         random = np.random.default_rng([seed, 0])
         self.alpha_hz = random.uniform(9, 11.5)
-        self.patterns = {
-            name: sum(
-                microvolts * self._blob(positions([site])[0] + random.normal(0, 0.005, 3), each.spread)
-                for site, microvolts in each.sites.items()
-            )
-            for name, each in (EFFECTS | VISUAL | ANY_FEEDBACK).items()
-        }
+        self.patterns = {name: self._pattern(each, random) for name, each in (EFFECTS | VISUAL | ANY_FEEDBACK).items()}
         self.alpha = np.stack([self._blob(place, 0.05) for place in positions(["PO3", "PO4", "Pz"])])
         left_eye, right_eye = (
             np.exp(-np.linalg.norm(self._places - [x, 0.085, -0.035], axis=1) / 0.045) for x in (-0.032, 0.032)
@@ -77,6 +71,11 @@ class Head:
         # Less of the brain reaches the mastoids and the rim of the cap.
         reach = np.interp(self._places[:, 2], [-0.07, 0.03], [0.5, 1])
         return np.linalg.cholesky(shared).T * reach
+
+    def _pattern(self, component: Component, random: np.random.Generator) -> np.ndarray:
+        centres = positions(list(component.sites)) + random.normal(0, 0.005, (len(component.sites), 3))
+        lobes = np.stack([self._blob(centre, component.spread) for centre in centres])
+        return np.array(list(component.sites.values())) @ lobes
 
     def _blob(self, centre: np.ndarray, spread: float) -> np.ndarray:
         return np.exp(-0.5 * (np.linalg.norm(self._places - centre, axis=1) / spread) ** 2)

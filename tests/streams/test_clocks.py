@@ -18,7 +18,7 @@ def stream(clocks, stamp_at, seconds, start=START, correction=0.0, local=True):
     place = {"correction": correction, "local": local, "wall": WALL}
     return np.array(
         [
-            stamp_at(t) + clocks.eeg_offset(stamp_at(t - 0.046), stamp_at(t), now=t + delay, **place) - t
+            stamp_at(t) + clocks.eeg_offset(stamp_at(t + np.arange(-11, 1) / 250), now=t + delay, **place) - t
             for t, delay in zip(times, delays, strict=True)
         ]
     )
@@ -31,7 +31,7 @@ def notices():
 
 @pytest.fixture
 def clocks(notices):
-    return Clocks("auto", notices)
+    return Clocks("auto", 250, notices)
 
 
 def test_lsl_time_is_only_corrected(clocks, notices):
@@ -58,7 +58,7 @@ def test_a_marker_in_another_machines_time_of_day_is_placed_by_its_arrival(clock
 
 
 def test_unix_time_is_trusted_when_the_rig_says_so(notices):
-    assert stream(Clocks("unix", notices), lambda t: t - WALL, 5, local=False) == pytest.approx(0, abs=1e-6)
+    assert stream(Clocks("unix", 250, notices), lambda t: t - WALL, 5, local=False) == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("restart", [lambda t: t - 5030, lambda t: t, lambda t: t - WALL])
@@ -70,7 +70,10 @@ def test_a_clock_that_is_reset_is_judged_again(clocks, restart):
 def test_a_quick_replay_is_left_alone(clocks, notices):
     for wall_time in np.arange(0, 10, 0.05):
         first = START + 200 * wall_time
-        assert clocks.eeg_offset(first, first + 10, correction=0, local=True, now=START + wall_time, wall=WALL) == 0
+        assert (
+            clocks.eeg_offset(first + np.arange(2500) / 250, correction=0, local=True, now=START + wall_time, wall=WALL)
+            == 0
+        )
         assert clocks.marker(Arrival("a", first + 70, 0, True, START + wall_time), WALL).stamp == first + 70
     assert not notices
 

@@ -7,8 +7,9 @@ from contextlib import closing
 import numpy as np
 import pylsl
 import pytest
-from support.amplifier import CAP, marker_outlet, noise, outlet, unique, until
+from support.amplifier import CAP, marker_outlet, noise, outlet, unique
 from support.command import REWP, rewp
+from support.server import until
 
 from rewp.common.errors import InputError
 from rewp.schema.rigs import LslQuery

@@ -1,6 +1,5 @@
 """Mock LSL outlets, and EEG to send through them."""
 
-import time
 import uuid
 
 import numpy as np
@@ -34,12 +33,3 @@ def noise(seconds, channels=8, rate=250, seed=0):
     white = np.random.default_rng(seed).normal(size=(round(seconds * rate), channels))
     eeg = signal.lfilter([1], [1, -np.exp(-25 / rate)], white, axis=0)
     return (6 * eeg / eeg.std()).astype(np.float32)
-
-
-def until(condition, seconds=30):
-    """Wait for `condition` to give something true, and return that."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result

@@ -158,7 +158,8 @@ def write_xdf(path, eeg, events=()):
     stamps = 100 + np.arange(len(eeg)) / RATE
     chunks = [xdf_header(1, "Task", "Markers"), xdf_header(2, "Amp", "EEG", RATE, NAMES, "float32")]
     chunks += [xdf_samples(2, eeg[at : at + 125], stamps[at : at + 125]) for at in range(0, len(eeg), 125)]
-    return write_xdf_chunks(path, chunks + [xdf_samples(1, [str(label)], [stamps[at]]) for at, label in events])
+    chunks += [xdf_samples(1, [str(label)], [stamps[at]]) for at, label in events]
+    return write_xdf_chunks(path, [*chunks, xdf_chunk(6, 2, b"<info/>")])
 
 
 WRITERS = {

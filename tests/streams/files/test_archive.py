@@ -41,6 +41,7 @@ def test_files_come_out_private(tmp_path):
         ([(link(), "target")], "is a link"),
         ([("a", "0" * 10**6)], "limit is 1,000"),
         ([(str(number), "") for number in range(500)], "501 files"),
+        ([(f"{number:9000}", "") for number in range(300)], "far more files"),
         ([("./first", "again")], "given twice"),
     ],
 )

@@ -23,7 +23,7 @@ def test_every_format_gives_the_same_eeg_and_markers(tmp_path, name):
     np.testing.assert_allclose(np.concatenate([batch.samples for batch in batches]), noise(), atol=1e-4)
     whole = read_all(run.path)
     assert [(at, int(re.sub(r"\D", "", label))) for at, label in marked(whole)] == EVENTS
-    assert jumps(whole) == {}
+    assert (jumps(whole), whole.notices) == ({}, [])
     assert len(batches) > 1
     assert all(marker.stamp >= batch.stamps[0] for batch in batches for marker in batch.markers)
 

@@ -147,6 +147,20 @@ def test_bdf_status_and_other_rates(tmp_path):
     assert marked(whole) == [(1000, "31")]
 
 
+def test_a_trigger_that_an_exporter_scaled(tmp_path):
+    codes = np.where(np.arange(2500) == 700, 31.0, 0)
+    signals = [edfio.BdfSignal(noise()[:, 0], RATE, label="Cz"), edfio.BdfSignal(codes, RATE, label="Status")]
+    edfio.Bdf(signals).write(tmp_path / "run.bdf")
+    assert marked(joined(open_runs([tmp_path / "run.bdf"])[0].batches())) == [(700, "31")]
+
+
+def test_markers_past_the_end_are_reported(header):
+    header.with_suffix(".eeg").write_bytes(header.with_suffix(".eeg").read_bytes()[:1600])
+    whole = read_all(header)
+    assert len(whole.markers) == 1
+    assert "past the end" in whole.notices[0].message
+
+
 def test_eeglab_boundaries_and_data_file(tmp_path):
     noise().astype("<f4").tofile(tmp_path / "run.fdt")
     path = write_eeglab(tmp_path / "run.set", noise(), [(999.5, "boundary", 500), (1000, 31.0)], data="old name.fdt")

@@ -16,6 +16,9 @@ SAVED_AS = {
     "german": lambda text: text.replace(",", ";").replace(".", ",").encode("cp1252"),
     "quoted decimal commas": lambda text: re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', text).encode(),
     "title and empty rows": lambda text: ("Müller, day 2\n\n" + text.replace("\n", "\n,,,,,\n\n", 3)).encode("cp1252"),
+    "a stray quote in the title": lambda text: ('"At the time of day 2 we had a lot to do\n' + text).encode(),
+    "spaces in the header": lambda text: text.replace(",", " , ", 5).encode(),
+    "remarks": lambda text: text.replace("\n", ",fine\n").encode(),
     "upper case": lambda text: text.replace("timestamps", " TimeStamps ").replace("Marker", "MARKER").encode(),
     "pandas index": lambda text: "\n".join(f"{at or ''},{row}" for at, row in enumerate(text.splitlines())).encode(),
     "whole seconds": lambda text: re.sub(r"(?m)^(\d+)\.\d+", r"\1", text).encode(),
@@ -42,6 +45,13 @@ def test_a_cell_that_is_no_number_is_named(tmp_path):
         read_all(write_muse(tmp_path / "run.csv", eeg))
 
 
+def test_commas_as_both_decimal_marks_and_separators_are_refused(tmp_path):
+    path = write_muse(tmp_path / "run.csv", noise())
+    path.write_bytes(path.read_bytes().replace(b".", b","))
+    with pytest.raises(InputError, match="Line 2 has 11 cells under 6"):
+        open_recording(path)
+
+
 def test_a_held_marker_counts_once(tmp_path):
     events = [(10, 1.0), (11, 1.0), (12, 2), (20, "win"), (30, "None")]
     assert marked(read_all(write_muse(tmp_path / "a.csv", noise(), events))) == [
@@ -56,6 +66,13 @@ def test_lost_muse_packets_are_gaps(tmp_path):
     stamps = np.delete(1.7e9 + np.arange(2524) / RATE, [*range(600, 612), *range(1212, 1224)])
     found = jumps(read_all(write_muse(tmp_path / "run.csv", noise(), stamps=stamps)))
     assert found == pytest.approx({600: 0.048, 1200: 0.048}, abs=0.002)
+
+
+def test_losses_under_smoothed_stamps_are_reported(tmp_path):
+    names, stamps = ["TP9", "AF7", "AF8", "TP10"], 1.7e9 + np.arange(2500) / 250.9
+    whole = read_all(write_muse(tmp_path / "run.csv", noise(), stamps=stamps, names=names))
+    assert whole.stamps[256] == 1
+    assert re.search(r"(1\.9|2\.0)% of the samples are missing", whole.notices[0].message)
 
 
 @given(

@@ -99,8 +99,9 @@ def test_numeric_marker_streams(tmp_path):
 
 def test_markers_on_an_unrelated_clock_are_reported(tmp_path):
     chunks = [*eeg_stream(1, start=1.7e9), xdf_header(2, "Task", "Markers"), xdf_samples(2, ["win"], [500])]
-    (notice,) = read_all(write_xdf_chunks(tmp_path / "run.xdf", chunks)).notices
-    assert "different clocks" in notice.message
+    unfinished, clocks = read_all(write_xdf_chunks(tmp_path / "run.xdf", chunks)).notices
+    assert "cut short" in unfinished.message
+    assert "different clocks" in clocks.message
 
 
 def test_reading_goes_on_after_damage(tmp_path):
@@ -133,6 +134,7 @@ def arrivals(batches):
     ]
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:pyxdf")
 @given(written=st.lists(st.tuples(batches(), st.booleans()), min_size=1, max_size=8))
 def test_a_session_comes_back_exactly(tmp_path_factory, written):
     path, rig = tmp_path_factory.mktemp("session") / "run.xdf", Rig(unit="mV", delay=0.02, triggers=[])

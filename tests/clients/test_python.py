@@ -1,0 +1,133 @@
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import pyxdf
+from support.amplifier import CAP, noise
+from support.server import Server, until
+
+from rewp.clients import AsyncClient, BacklogError, Client, ServiceError, UnreachableError
+
+RATE = 250
+INGEST = {"ingest": {"rate": RATE, "channels": CAP}}
+
+
+def test_pushed_eeg_and_markers_on_another_clock_become_trials(client, server):
+    def clock():
+        return time.perf_counter() - 5000
+
+    session = client.open(eeg=INGEST, marker_map={"S 31": {"event": "feedback", "reward": 1}})
+    with client.sender(session, clock=clock) as sender:
+        before, served, after = clock(), server.call("GET", "/v1/clock")["now"], clock()
+        assert before - sender.clock.uncertainty <= served - sender.clock.offset <= after + sender.clock.uncertainty
+        start = clock() - 10
+        sender.mark("S 31", stamp=start + 4)
+        sender.mark(event="feedback", reward=0, id="second", stamp=start + 8)
+        sender.push(noise(10), start + 10 - 1 / RATE)
+    assert client.stop(session).health.seconds == 10
+    trials = client.trials(session)
+    assert trials["onset"].tolist() == pytest.approx([4, 8], abs=0.01)
+    assert trials[["reward", "status"]].values.tolist() == [[1, "ok"], [0, "ok"]]
+    assert trials["valence.p_positive"].between(0, 1).all()
+    assert client.averages(session, ["Cz"]).channels == ["Cz"]
+    assert list(client.trials(client.open(loop="behaviour"))) == list(trials)
+
+
+def test_a_crash_costs_the_sender_and_the_subscriber_nothing(tmp_path):
+    eeg = noise(30)
+    with Server(tmp_path / "data", token="secret") as server, Client(f"{server.url}/#token=secret") as client:
+        session, heard = client.open(eeg=INGEST, task={"name": "reversal"}), []
+        with ThreadPoolExecutor() as pool, client.sender(session) as sender:
+            listening = pool.submit(lambda: [heard.append(event) for event in client.events(session)])
+            start = time.perf_counter() - 30
+
+            def send(first, last):
+                for second in range(first, last):
+                    sender.push(eeg[second * RATE : (second + 1) * RATE], start + second + np.arange(RATE) / RATE)
+                    if second % 5 == 3:
+                        sender.mark(event="feedback", reward=1, id=second, stamp=start + second + 0.1)
+
+            send(0, 15)
+            sender.flush()
+            until(lambda: any(event.type == "trial" for event in heard))
+            server.kill()
+            send(15, 30)
+            with pytest.raises(UnreachableError, match="rewp serve"):
+                next(client.events(session))
+            with pytest.raises(UnreachableError, match=r"samples and 3 markers were not delivered"):
+                sender.flush(0.2)
+            asking = pool.submit(client.next, session, 6)
+            server.start()
+            until(lambda: sender.problem.status == 409)
+            client.carry_on(session)
+            sender.flush(60)
+            assert not asking.result(60).stop
+            client.stop(session)
+            listening.result(60)
+        with pytest.raises(ServiceError, match="token"), Client(server.url, "wrong") as stranger:
+            stranger.sessions()
+        assert heard == list(client.events(session))
+        assert [event.id for event in heard if event.type == "trial"] == [3, 8, 13, 18, 23, 28]
+    runs = [pyxdf.load_xdf(path)[0] for path in sorted((tmp_path / "data").rglob("*.xdf"))]
+    stored = [stream["time_series"] for run in runs for stream in run if stream["info"]["type"] == ["EEG"]]
+    np.testing.assert_array_equal(np.concatenate([part for part in stored if part.size]), eeg)
+
+
+def test_from_files_to_a_model_and_back(server, recording, tmp_path):
+    async def main():
+        async with AsyncClient(server.url) as client:
+            upload = await client.upload(*recording.glob("run-*"), recording / "markers.toml")
+            steps = []
+            calibration = await client.calibrate(recordings=[upload], progress=steps.append)
+            assert steps[-1].status == "done" and calibration.quality.valence.beats_chance
+            model = await client.upload_model(await client.download_model(calibration.model, tmp_path / "p01.rewp"))
+            assert (model.name, model.quality) == ("p01", calibration.quality)
+            session = await client.open(eeg={"recording": upload, "speed": 10_000}, model=model)
+            events = [event async for event in client.events(session)]
+            assert [event.seq for event in events] == list(range(1, len(events) + 1))
+            assert [event async for event in client.events(session, after=50)] == events[50:]
+            table = await client.download(session, "trials.csv", tmp_path / "trials.csv")
+            assert len(table.read_text(encoding="utf-8").splitlines()) == 101
+            await client.delete(session)
+            with pytest.raises(ServiceError) as refusal:
+                await client.download(session, "trials.csv", table)
+            assert refusal.value.status == 404 and table.stat().st_size > 0
+
+    with ThreadPoolExecutor() as pool:  # Playwright may hold this thread's event loop.
+        pool.submit(asyncio.run, main()).result()
+
+
+def test_mistakes_are_named(client):
+    with pytest.raises(ServiceError, match="particpant"):
+        client.open(particpant="p01", loop="behaviour")
+    session = client.open(eeg=INGEST)
+    with pytest.raises(ServiceError):
+        client.calibrate(sessions=[session])
+    with client.sender(session) as sender:
+        with pytest.raises(ValueError, match=r"\(n, 8\)"):
+            sender.push(noise(1).T)
+        with pytest.raises(ValueError, match="250 stamps"):
+            sender.push(noise(1), [1, 2])
+        with pytest.raises(ValueError, match="finite"):
+            sender.mark("S 31", stamp=float("nan"))
+        with pytest.raises(ValueError, match="rewrad"):
+            sender.mark(event="feedback", rewrad=1)
+    with pytest.raises(ServiceError, match="closed"):
+        sender.mark("S 31")
+    client.stop(session)
+    with pytest.raises(ServiceError, match="not running"):
+        client.sender(session)
+
+
+def test_a_backlog_is_bounded_and_delivered_once_the_session_goes_on(client):
+    session = client.open(eeg=INGEST)
+    with client.sender(session, limit=25_000) as sender:
+        client.stop(session)
+        start = time.perf_counter()
+        with pytest.raises(BacklogError, match="750 samples and 0 markers are waiting"):
+            for second in range(4):
+                sender.push(noise(1), start + second)
+        client.carry_on(session)
+    assert client.stop(session).health.seconds == 3

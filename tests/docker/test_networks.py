@@ -1,0 +1,91 @@
+"""The amplifier's PC and the service on two networks, with a router between them and clocks that differ."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.command import REWP, rewp
+from support.network import AMPLIFIER, SERVICE, lab
+from support.server import marker_map, until
+
+TRIALS = 12
+URL, ENV = f"http://{SERVICE}:8420", {"REWP_TOKEN": "secret"}
+CALL = """
+import json, sys
+from urllib.request import ProxyHandler, Request, build_opener
+headers = {"Authorization": "Bearer secret", "Content-Type": "application/json"}
+body = sys.argv[2].encode() or None
+print(build_opener(ProxyHandler({})).open(Request("http://127.0.0.1:8420/v1" + sys.argv[1], body, headers)).read().decode())
+"""
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recording")
+    rewp("simulate", "--runs", 1, "--trials", TRIALS, "--channels", 8, "-o", folder)
+    return next(folder.glob("run-*.vhdr"))
+
+
+@pytest.fixture
+def machines():
+    with lab() as three:
+        yield three
+
+
+def serve(machine, data, **env):
+    process = machine.start(REWP, "serve", "--host", "0.0.0.0", "--data", data, env=ENV | env, stdout=subprocess.PIPE)
+    assert process.stdout.readline()
+
+    def call(path, body=None):
+        return json.loads(machine.output(sys.executable, "-S", "-c", CALL, path, json.dumps(body) if body else ""))
+
+    return call
+
+
+def assert_as_decoded(call, session, recording):
+    """Half a sample's error between the two clocks would move an onset."""
+    until(lambda: call(f"/sessions/{session}")["trials"] == TRIALS)
+    lines = rewp("decode", recording, "--markers", recording.with_name("markers.toml")).stdout.splitlines()
+    expected = [event for event in map(json.loads, lines) if event["type"] == "trial"]
+    trials = call(f"/sessions/{session}/trials")
+    assert any(trial["status"] == "ok" for trial in trials)
+    for trial, offline in zip(trials, expected, strict=True):
+        assert (trial["status"], trial["onset"]) == (offline["status"], offline["onset"])
+        assert trial["rewp_uv"] == pytest.approx(offline["rewp_uv"], abs=0.01)
+    return trials
+
+
+def test_a_named_peer_is_reached_even_through_address_translation(machines, recording, tmp_path):
+    amplifier, router, service = machines
+    if shutil.which("iptables"):  # as on Docker's own network
+        router.shell("iptables -t nat -A POSTROUTING -o amplifier -j MASQUERADE")
+    amplifier.start(REWP, "replay", recording, "--lsl", "cap", "--speed", 20)
+    call = serve(service, tmp_path / "data", REWP_LSL_PEERS=AMPLIFIER)
+    until(lambda: len(call("/streams")) == 2)
+    assert json.loads(service.output(REWP, "streams", "--json")) == []
+
+    request = {"eeg": {"lsl": "cap"}, "markers": {"lsl": "cap-markers"}}
+    session = call("/sessions", request | {"marker_map": marker_map(recording.with_name("markers.toml"))})["id"]
+    first = assert_as_decoded(call, session, recording)[0]
+    assert 0 < call("/clock")["now"] - (first["stamp"] - first["onset"]) < 120
+
+
+def test_the_bridge_loses_nothing_in_an_outage(machines, recording, tmp_path):
+    amplifier, router, service = machines
+    call = serve(service, tmp_path / "data")
+    replay = amplifier.start(REWP, "replay", recording, "--lsl", "cap", "--speed", 8)
+    streams = "--lsl", "cap", "--lsl-markers", "cap-markers", "--markers", recording.with_name("markers.toml")
+    session = amplifier.start(REWP, "bridge", URL, *streams, env=ENV, stdout=subprocess.PIPE).stdout.readline().strip()
+
+    until(lambda: call(f"/sessions/{session}")["trials"])
+    router.shell("ip link set service down")
+    assert replay.wait(60) == 0
+    assert call(f"/sessions/{session}")["trials"] < TRIALS
+    router.shell("ip link set service up")
+
+    first = assert_as_decoded(call, session, recording)[0]
+    assert 0 < call("/clock")["now"] - (first["stamp"] - first["onset"]) < 120
+    samples = json.loads(rewp("inspect", recording, "--json").stdout)["samples"]
+    until(lambda: round(call(f"/sessions/{session}")["health"]["seconds"] * 250) == samples)

@@ -1,0 +1,30 @@
+"""Real Chromium, found on PATH, with no way out to the internet."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, "--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+def visit(browser, address, **options):
+    """A 1366x768 page. Its `errors` collects console errors and exceptions, and `requests` every address it asks for."""
+    page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+    page.set_default_timeout(60_000)
+    page.errors, page.requests = [], []
+    page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+    page.on("pageerror", lambda error: page.errors.append(f"{error}\n{error.stack}"))
+    page.on("request", lambda request: page.requests.append(request.url))
+    page.on("websocket", lambda socket: page.requests.append(socket.url.replace("ws", "http", 1)))
+    page.goto(address)
+    return page
