@@ -43,6 +43,8 @@ class Cleaned:
     """Why each trial was rejected; empty if it was kept."""
     facts: Numbers
     """What was done, for the methods."""
+    blinked: np.ndarray | None = None
+    """For each kept trial, whether it had a blink where the components are measured."""
 
 
 def samples_before(rate: float) -> int:

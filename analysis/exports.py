@@ -8,13 +8,14 @@ import pandas as pd
 from .person import Person
 from .statistics import Numbers
 
+ENDINGS = (".csv", "-curves.csv", "-trials.csv")
 SERIES = {"az", "se", "wave", "times", "latencies", "difference_wave", "difference_se", "values"}
 NOT_NUMBERS = {"format", "rewp", "title", "methods", "erps", "people", "left_out"}
 ROW_NAMES = ("model", "comparison", "group", "predictor")
 
 
-def tables(results: Numbers, people: Sequence[Person]) -> dict[str, pd.DataFrame]:
-    """By the ending of the file's name."""
+def tables(results: Numbers, people: Sequence[Person]) -> list[pd.DataFrame]:
+    """Single numbers, curves over time, and trials: one table for each of the `ENDINGS`."""
     everyone = {"group": results, **results["people"]} if "people" in results else {people[0].name: results}
     numbers = [
         (name, analysis, *row)
@@ -30,11 +31,11 @@ def tables(results: Numbers, people: Sequence[Person]) -> dict[str, pd.DataFrame
         for time, value in zip(times, values, strict=True)
     ]
     trials = pd.concat({person.name: person.trials for person in people}, names=["participant"])
-    return {
-        ".csv": pd.DataFrame(numbers, columns=["participant", "analysis", "name", "value"], dtype=object),
-        "-curves.csv": pd.DataFrame(courses, columns=["participant", "series", "time", "value"]),
-        "-trials.csv": trials.reset_index(level="participant"),
-    }
+    return [
+        pd.DataFrame(numbers, columns=["participant", "analysis", "name", "value"], dtype=object),
+        pd.DataFrame(courses, columns=["participant", "series", "time", "value"]),
+        trials.reset_index(level="participant"),
+    ]
 
 
 def _scalars(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:

@@ -1,23 +1,20 @@
 """A report on several people, analysed in parallel."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..streams.marker_file import Setup
 from .folders import open_folder
+from .outputs import prepare, write
 from .page import render
+from .parallel import share_out
 from .person import Person, analyse
-from .report import prepare, write
 from .results import results_of
 from .statistics import Numbers
-
-CONNECT_TIMEOUT = 10
 
 
 @dataclass(frozen=True)
@@ -51,13 +48,12 @@ def group_report(
     prepare(output)
     outcomes: dict[str, Finished | str] = {}
     progress(0, f"Analysing {len(folders)} people")
-    with _backend(min(effective_n_jobs(jobs), len(folders)), scheduler):
-        work = (delayed(_analyse)(folder.absolute(), setup, eyes, seed) for seed, folder in enumerate(folders))
-        for name, outcome in zip(names, Parallel(return_as="generator", batch_size=1)(work), strict=True):
-            outcomes[name] = outcome
-            progress(0.95 * len(outcomes) / len(folders), f"Finished {name}")
-    finished = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Finished)}
-    failed = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str)}
+    tasks = {each.name: partial(_analyse, each.absolute(), setup, eyes, seed) for seed, each in enumerate(folders)}
+    for name, outcome in share_out(tasks, jobs, scheduler):
+        outcomes[name] = outcome
+        progress(0.95 * len(outcomes) / len(folders), f"Finished {name} ({len(outcomes)} of {len(folders)})")
+    finished = {name: outcome for name in names if isinstance(outcome := outcomes[name], Finished)}
+    failed = {name: outcome for name in names if isinstance(outcome := outcomes[name], str)}
     if not finished:
         raise InputError(f"Nobody could be analysed. {names[0]}: {failed[names[0]]}")
 
@@ -81,37 +77,8 @@ def _write_each(output: Path, finished: Mapping[str, Finished]) -> str:
     return folder.name
 
 
-def _analyse(folder: Path, setup: Setup, eyes: Path | None, seed: int) -> Finished | str:
-    """One person's report, or why there is none. Whatever goes wrong with one must not cost the others theirs."""
-    try:
-        runs, cued = open_folder(folder, setup.rig, eyes)
-        person = analyse(folder.name, runs, setup.marker_map, eyes=cued, seed=seed)
-        results = results_of([person], person.name)
-        return Finished(person, results, render(results, [person]))
-    except (InputError, OSError) as error:
-        return str(error)
-    except Exception as error:
-        return f"The analysis failed with {type(error).__name__}: {error}"
-
-
-@contextmanager
-def _backend(jobs: int, scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        with parallel_config("loky", n_jobs=jobs):
-            yield
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("A scheduler needs Dask. Install rewp with its `dask` extra.") from error
-    try:
-        client = Client(scheduler, timeout=CONNECT_TIMEOUT)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check its address.") from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=CONNECT_TIMEOUT)
-        except TimeoutError as error:
-            raise InputError(f"The scheduler at {scheduler} has no workers. Start one with `dask worker`.") from error
-        with parallel_config("dask", n_jobs=-1):
-            yield
+def _analyse(folder: Path, setup: Setup, eyes: Path | None, seed: int) -> Finished:
+    runs, cued = open_folder(folder, setup.rig, eyes)
+    person = analyse(folder.name, runs, setup.marker_map, eyes=cued, seed=seed)
+    results = results_of([person], person.name)
+    return Finished(person, results, render(results, [person]))

@@ -18,6 +18,7 @@ from .curves import course
 from .discrimination import PEAKS, curves, discriminate, too_few
 from .epochs import Cleaned, Epochs
 from .erps import erps
+from .eyes import blinks_by_outcome
 from .preprocessing import preprocess, usable_rows
 from .regressions import regressions
 from .statistics import Numbers, mean_known
@@ -74,6 +75,7 @@ def analyse(
         "trials": len(trials.table),
         "warnings": trials.warnings,
         "preprocessing": {},
+        "blinks": None,
     }
     person = Person(name, trials.table.drop(columns="fault"), recording)
     person.run("learner", behaviour.learner, trials.behaviour, trials.errors)
@@ -123,6 +125,10 @@ def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) 
     person.trials[f"rejected_{paper}"] = reasons
     rejected = reasons[reasons != ""].str.replace(r":.*", "", regex=True).value_counts().to_dict()
     person.recording["preprocessing"][paper] = cleaned.facts | {"kept": len(cleaned.epochs.rows), "rejected": rejected}
+    if cleaned.blinked is not None:
+        rows = cleaned.epochs.rows
+        person.trials["blink"] = pd.Series(cleaned.blinked, rows, dtype="Int8")
+        person.recording["blinks"] = blinks_by_outcome(cleaned.blinked, column(table, "positive")[rows])
 
 
 def _within(progress: Progress, start: float, stop: float) -> Progress:

@@ -5,6 +5,7 @@ from scipy import signal
 
 from .continuous import Continuous
 from .epochs import Cleaned, Epochs, at_times, samples_before
+from .eyes import MEASURED, blink_component, cued_components, find_blinks
 from .screening import outliers
 from .sweep import window_edges
 
@@ -23,7 +24,8 @@ def filtered(run: Continuous) -> np.ndarray:
     kernel -= kernel.mean()
 
     def convolve(data: np.ndarray) -> np.ndarray:
-        padded = np.pad(data, ((0, 0), (reach, reach)), mode="reflect", reflect_type="odd")
+        # An odd reflection would turn the mains at the last sample into a step.
+        padded = np.pad(data, ((0, 0), (reach, reach)), mode="reflect")
         return signal.oaconvolve(padded, kernel[None], mode="valid", axes=1)
 
     return run.transformed(convolve)
@@ -49,12 +51,17 @@ def clean(epochs: Epochs, missing: np.ndarray, bad: dict[int, str], eyes: np.nda
     names, averaged = [epochs.channels[index] for index in good], len(good) >= MIN_AVERAGE_CHANNELS
     whole = ~missing[:, good].any(axis=1)
     reference = np.eye(len(good)) - averaged / len(good)
-    projection = np.eye(len(good))  # EYES
-    spatial = (projection @ reference).astype(np.float32)
-
     data = epochs.data[:, : len(good)]
-    for cleaned, epoch in zip(data, epochs.data, strict=True):
-        cleaned[:] = spatial @ epoch[good]
+    for referenced, epoch in zip(data, epochs.data, strict=True):
+        referenced[:] = reference.astype(np.float32) @ epoch[good]
+
+    task = Epochs(data, epochs.rate, names, epochs.rows)
+    blinks = find_blinks(task)
+    ocular = blink_component(task, blinks) if eyes is None else cued_components(reference @ eyes[good], task)
+    axes = ocular.astype(np.float32)
+    for epoch in data:
+        epoch -= axes @ (axes.T @ epoch)
+
     reasons = np.where(whole, "", "missing or frozen samples").astype(object)
     if whole.any():
         reasons[np.flatnonzero(whole)[outliers(np.ptp(data, axis=2)[whole])]] = "far larger than the other trials"
@@ -63,8 +70,10 @@ def clean(epochs: Epochs, missing: np.ndarray, bad: dict[int, str], eyes: np.nda
         data[place] = data[trial]
     facts = {
         "reference": "average" if averaged else None,
-        "eye_components": 0,
+        "eye_components": ocular.shape[1],
         "eyes_cued": eyes is not None,
         "bad_channels": {epochs.channels[index]: fault for index, fault in bad.items()},
     }
-    return Cleaned(Epochs(data[: len(passed)], epochs.rate, names, epochs.rows[passed]), reasons, facts)
+    measured = (epochs.times >= MEASURED[0]) & (epochs.times <= MEASURED[1])
+    blinked = None if blinks is None else blinks[passed][:, measured].any(axis=1)
+    return Cleaned(Epochs(data[: len(passed)], epochs.rate, names, epochs.rows[passed]), reasons, facts, blinked)

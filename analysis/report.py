@@ -1,6 +1,5 @@
 """Both papers' analyses of one person, as a page with its numbers beside it."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,12 +7,11 @@ from joblib import effective_n_jobs
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..common.tables import write_csv
 from ..schema.markers import MarkerMap
 from ..streams.runs import Run
-from .exports import tables
+from .outputs import prepare, write
 from .page import render
-from .person import Person, analyse
+from .person import analyse
 from .results import results_of
 from .statistics import Numbers
 
@@ -46,17 +44,3 @@ def report(
     write(output, render(results, [person]), results, [person])
     progress(1, "Done")
     return results
-
-
-def prepare(output: Path) -> None:
-    """Find out now, and not after the work, if the report cannot be written."""
-    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
-        raise InputError(f"The report is a page, so {output} cannot hold it. Name a file such as report.html.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-
-
-def write(output: Path, page: str, results: Numbers, people: Sequence[Person]) -> None:
-    output.with_suffix(".json").write_text(json.dumps(results, allow_nan=False), encoding="utf-8")
-    output.write_text(page, encoding="utf-8")
-    for ending, table in tables(results, people).items():
-        write_csv(table, output.with_name(output.stem + ending))

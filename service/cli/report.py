@@ -51,6 +51,9 @@ def report(
         print(f"{name} is not included: {reason}", file=sys.stderr)
     for reason in dict.fromkeys(entry["reason"] for entry in results["left_out"]):
         print(f"Left out: {reason}", file=sys.stderr)
+    for name, recording in results["recordings"].items():
+        if recording["blinks"] and recording["blinks"]["differ"]:
+            print(f"In {name}, blinks follow the outcome, and may pass for valence.", file=sys.stderr)
     print(*_findings(results), f"Wrote {output}", sep="\n")
 
 
@@ -86,5 +89,6 @@ def _findings(results: dict[str, Any]) -> list[str]:
     if positivity := results["reward_positivity"]:
         test = positivity["difference"]
         verdict = f"{1000 * positivity['latency']:.0f} ms" if positivity["significant"] else "not found"
-        lines.append(f"reward_positivity  {verdict:<10} {test['estimate']:.2f} uV, p = {test['p'] or 0:.2g}")
+        chance = "" if test["p"] is None else f", p = {test['p']:.2g}"
+        lines.append(f"reward_positivity  {verdict:<10} {test['estimate']:.2f} uV{chance}")
     return lines

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support.command import rewp
-from support.feedback_runs import FeedbackRun
 
 from rewp.analysis.files import report_files
 from rewp.common.errors import InputError
+from support.command import rewp
+from support.feedback_runs import FeedbackRun
 
 EFFECTS = {"sub-1": 6, "sub-2": 8, "sub-3 #é": 10}
 

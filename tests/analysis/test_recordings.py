@@ -1,14 +1,15 @@
 """Recordings as they really come: each gives the right numbers, or the reason that it gives none."""
 
+import mne
 import numpy as np
 import pytest
-from support.feedback_runs import CAP, FeedbackRun
 
 from rewp.analysis.page import render
 from rewp.analysis.person import analyse
 from rewp.analysis.results import results_of
 from rewp.common.errors import InputError
 from rewp.streams.runs import open_runs
+from support.feedback_runs import CAP, FeedbackRun
 
 PLANTED = 9.4
 """The mean of the 10 µV response over the 50 ms around its peak."""
@@ -27,10 +28,10 @@ def positivity(found):
 
 @pytest.mark.parametrize("rate", [128, 250, 600, 4096])
 def test_any_rate_with_mains_offsets_and_drift(rate, tmp_path):
-    run = FeedbackRun(rate=rate, effect=10, noise=1.5)
+    run = FeedbackRun(rate=rate, effect=10, noise=1)
     run.data += 20_000 + 5 * run.times + 40 * np.sin(2 * np.pi * (50 if rate % 3 else 60) * run.times)
     found = results(run.runs(tmp_path))
-    assert positivity(found) == pytest.approx(PLANTED, abs=1)
+    assert positivity(found) == pytest.approx(PLANTED, abs=0.9)
     assert found["reward_positivity"]["latency"] == pytest.approx(0.3, abs=0.009)
     wave = found["erps"]["clusters"]["early_valence"]["differences"]["valence"]
     assert found["erps"]["times"][np.argmax(wave)] == pytest.approx(0.3, abs=0.011)
@@ -80,7 +81,10 @@ def test_bad_channels_are_dropped_and_a_bad_fcz_is_interpolated(tmp_path):
     faults = {"FCz": "flat or missing", "O1": "flat or missing", "T8": "noisy"}
     assert [(facts["bad_channels"], facts["kept"]) for facts in found["facts"].values()] == [(faults, 48)] * 2
     assert found["reward_positivity"]["site"] == "FCz"
-    assert positivity(found) == pytest.approx(PLANTED, abs=2.5)
+    raw = mne.io.read_raw(tmp_path / "run-1.fif", preload=True, verbose="error").set_montage("colin27_1005")
+    raw.info["bads"] = list(faults)
+    run["FCz"] = 1e6 * raw.apply_function(lambda x: np.nan_to_num(x)).interpolate_bads(verbose="error").get_data("FCz")[0]
+    assert positivity(found) == pytest.approx(positivity(results(run.runs(tmp_path / "mended"))), rel=0.05)
     assert "T8" not in found["scalp_maps"]["valence"]["late"]
 
 
@@ -110,11 +114,34 @@ def test_blinks_after_wins_are_not_taken_for_the_brain(cued, tmp_path):
     assert all(facts["eye_components"] for facts in found["facts"].values())
     assert abs(positivity(found)) < 2
     assert not found["peaks"]["late_valence"]["significant"]
+    assert (found["person"].trials["blink"] == run.wins).all()
+    assert found["person"].recording["blinks"]["differ"]
+
+
+def test_saccades_are_learned_from_the_eye_run(tmp_path):
+    run, eyes = FeedbackRun(CAP, trials=80, effect=0), FeedbackRun(CAP, trials=40, effect=0, seed=1)
+    sideways = [{"F7": 1, "F8": -1, "T7": 0.4, "T8": -0.4, "F3": 0.3, "F4": -0.3}.get(name, 0) for name in CAP]
+    run.data += np.outer(sideways, 10 * run.bumps(run.onsets[run.wins == 1] + 0.3, 0.06))
+    eyes.data += np.outer(sideways, 80 * eyes.bumps(eyes.onsets[:20], 0.2))
+    blinks(eyes, eyes.onsets[20:])
+    task, eye_run = open_runs([run.save(tmp_path), eyes.save(tmp_path, "eyes")])
+    assert results([task])["peaks"]["late_valence"]["significant"]
+    found = results([task], eyes=eye_run)
+    assert found["facts"]["philiastides"]["eye_components"] == 2
+    assert not found["peaks"]["late_valence"]["significant"]
+
+
+def test_blinks_that_too_few_channels_cannot_remove_are_warned_of(tmp_path):
+    run = FeedbackRun(["Fp1", "FCz"], effect=0)
+    blinks(run, run.onsets[run.wins == 1] + 0.3)
+    found = results(run.runs(tmp_path))
+    assert "Blinks follow the outcome" in render(found, [found["person"]])
 
 
 def test_a_clean_recording_loses_no_component(tmp_path):
     found = results(FeedbackRun(CAP).runs(tmp_path))
     assert [facts["eye_components"] for facts in found["facts"].values()] == [0, 0]
+    assert not found["person"].recording["blinks"]["differ"]
     assert positivity(found) == pytest.approx(PLANTED, abs=1.5)
 
 

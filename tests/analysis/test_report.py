@@ -4,9 +4,6 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
-from support.browser import chromium, visit
-from support.command import rewp
-from support.feedback_runs import FeedbackRun
 
 from rewp.analysis.files import report_files
 from rewp.analysis.person import analyse
@@ -16,6 +13,9 @@ from rewp.streams.files import find_recordings
 from rewp.streams.marker_file import read_setup
 from rewp.streams.runs import open_runs
 from rewp.streams.simulator.files import write_simulation
+from support.browser import chromium, visit
+from support.command import rewp
+from support.feedback_runs import FeedbackRun
 
 FEW = ["Fz", "FCz", "Cz", "C3", "C4", "Pz", "P3", "P4"]
 HOSTILE = "=1+1 <script>document.title='run'</script> $\\oops{$ {{ 7 * 7 }}"
