@@ -1,54 +1,77 @@
 """The default learner's forecast: a softmax over many terms, whose weights it learns from each choice."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .habits import TERMS
+from .habits import CONTEXT_SD, TERMS, Evidence
 from .rules import softmax
 
-LAPSE = 0.005
 EVIDENCE_KEPT = 0.99
-# From a typical, steady person to an unusual, changeable one: the prior's width, and its share renewed on each trial.
-WIDTHS, DRIFTS = np.array([(0.5, 1e-3), (1.2, 2e-4), (0.7, 6e-3), (2.0, 1e-3), (1.5, 1e-2)]).T[:, :, None, None]
+TEMPER = 0.7
+RESCORLA_LOG_ODDS = -2.0
+MAX_LOG_GAIN = 1.5
+# From a typical, steady person to an unusual, changeable one: the prior's width, its share renewed on each trial,
+# and the chance of a lapse.
+WIDTHS, DRIFTS, LAPSES = np.array([(0.5, 1e-3, 0.01), (1.2, 1e-3, 0.03), (1.5, 1e-2, 0.005)]).T
 
-_MEAN = np.array([term.mean for term in TERMS])
-# People differ above all in how noisy they are, which scales all weights together.
-_PRIOR = WIDTHS**2 * np.diag([term.sd**2 for term in TERMS]) + 0.25 * np.outer(_MEAN, _MEAN)
+_MEAN = np.array([term.mean for term in TERMS] + [0] * len(CONTEXT_SD))
+_VARIANCES = np.diag([term.sd for term in TERMS] + CONTEXT_SD) ** 2
+_PRIOR = WIDTHS[:, None, None] ** 2 * _VARIANCES + 0.1 * np.outer(_MEAN, _MEAN)
+_LOG_PRIOR = np.array([0] * len(WIDTHS) + [RESCORLA_LOG_ODDS])
+
+
+class Forecast(NamedTuple):
+    p_options: np.ndarray
+    members: np.ndarray
+    """(options, filters and Rescorla-Wagner)."""
+    attentive: np.ndarray
+    """(options, filters): barring lapses."""
+    slopes: np.ndarray
+    """(filters, options, weights): of the log odds."""
 
 
 class Forecaster:
     """Extended Kalman filters for multinomial logistic regression, averaged by their recent evidence.
 
+    The weighted terms say which option the person leans to, and the weighted context how firmly.
     Rescorla-Wagner + softmax takes part in the average, so a person who really follows it is forecast as well as by it.
     """
 
     def __init__(self) -> None:
         self._means = np.tile(_MEAN, (len(_PRIOR), 1))
         self._covariances = _PRIOR.copy()
-        self._evidence = np.zeros(len(_PRIOR) + 1)
+        self._evidence = np.zeros(len(_LOG_PRIOR))
 
-    def forecast(self, terms: np.ndarray, rescorla: np.ndarray) -> np.ndarray:
-        """The probability of each option, from terms of shape (options, TERMS) and Rescorla-Wagner's forecast."""
-        return _members(self._attentive(terms)[0], rescorla) @ softmax(self._evidence)
+    def forecast(self, evidence: Evidence, rescorla: np.ndarray) -> Forecast:
+        options = len(rescorla)
+        terms = evidence.terms - evidence.terms.sum(axis=0) / options
+        log_gain = self._means[:, len(TERMS) :] @ evidence.context
+        gain = np.exp(np.minimum(np.maximum(log_gain, -MAX_LOG_GAIN), MAX_LOG_GAIN))
+        logits = terms @ self._means[:, : len(TERMS)].T * gain
+        slopes = np.concatenate([gain[:, None, None] * terms, logits.T[:, :, None] * evidence.context], axis=2)
+        doubt = 2 * (slopes @ self._covariances * slopes).sum(axis=(1, 2)) / max(options - 1, 1)
+        caution = (1 + np.pi / 8 * doubt) ** -0.5  # The approximation of MacKay 1992.
+        attentive = softmax(logits * caution)
+        members = np.concatenate([(1 - LAPSES) * attentive + LAPSES / options, rescorla[:, None]], axis=1)
+        p_options = members @ softmax(TEMPER * self._evidence + _LOG_PRIOR)
+        return Forecast(p_options, members, attentive, caution[:, None, None] * slopes)
 
-    def update(self, terms: np.ndarray, rescorla: np.ndarray, chosen: int) -> None:
-        attentive, caution = self._attentive(terms)
-        likelihood = _members(attentive, rescorla)[chosen]
-        self._evidence = EVIDENCE_KEPT * self._evidence + np.log(likelihood)
+    def update(self, forecast: Forecast, chosen: int) -> None:
+        _, members, attentive, slopes = forecast
+        self._evidence = EVIDENCE_KEPT * self._evidence + np.log(members[chosen])
         # A choice that looks like a lapse moves the weights little.
-        meant = ((1 - LAPSE) * attentive[chosen] / likelihood[:-1])[:, None, None]
-        slopes = caution[:, None, None] * (terms - (attentive.T @ terms)[:, None])
-        information = meant * (slopes.mT * attentive.T[:, None]) @ slopes
-        narrowed = np.linalg.solve(np.eye(len(TERMS)) + self._covariances @ information, self._covariances)
-        self._means += (meant * narrowed @ slopes[:, chosen, :, None])[:, :, 0]
-        self._covariances = (1 - DRIFTS) * (narrowed + narrowed.mT) / 2 + DRIFTS * _PRIOR
-
-    def _attentive(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each filter's forecast barring lapses, (options, filters), and the factor by which its doubt flattened it."""
-        centred = terms - terms.mean(axis=0)
-        doubt = 2 * (centred @ self._covariances * centred).sum(axis=(1, 2)) / max(len(terms) - 1, 1)
-        caution = 1 / np.sqrt(1 + np.pi / 8 * doubt)  # The approximation of MacKay 1992.
-        return softmax(centred @ self._means.T * caution), caution
+        meant = ((1 - LAPSES) * attentive[chosen] / members[chosen, :-1])[:, None, None]
+        slopes = slopes - attentive.T[:, None] @ slopes
+        narrowed = _narrowed(self._covariances, np.sqrt(meant * attentive.T[:, :, None]) * slopes)
+        self._means += (meant * (narrowed @ slopes[:, chosen, :, None]))[:, :, 0]
+        self._covariances = narrowed + DRIFTS[:, None, None] * (_PRIOR - narrowed)
 
 
-def _members(attentive: np.ndarray, rescorla: np.ndarray) -> np.ndarray:
-    return np.column_stack([(1 - LAPSE) * attentive + LAPSE / len(attentive), rescorla])
+def _narrowed(covariances: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """After gaining the information `root.mT @ root`, by Woodbury's identity."""
+    if root.shape[1] > root.shape[2]:
+        root = np.linalg.qr(root, mode="r")
+    spread = root @ covariances
+    narrowed = covariances - spread.mT @ np.linalg.solve(np.eye(root.shape[1]) + spread @ root.mT, spread)
+    return (narrowed + narrowed.mT) / 2

@@ -96,12 +96,12 @@ class Learner:
         if not trial.options:
             return {}
         likelihoods = self._posterior.likelihoods(self._rule.values(trial.stimulus, trial.options))
-        forecast = by_rule = self._posterior.forecast(likelihoods)
+        forecast = self._posterior.forecast(likelihoods)
         if self._forecaster:
-            terms = self._habits.terms(trial)
-            forecast = self._forecaster.forecast(terms, by_rule)
+            made = self._forecaster.forecast(self._habits.evidence(trial), forecast)
+            forecast = made.p_options
             if then_learn:
-                self._forecaster.update(terms, by_rule, trial.options.index(trial.choice))
+                self._forecaster.update(made, trial.options.index(trial.choice))
         if then_learn:
             self._posterior.update(likelihoods[trial.options.index(trial.choice)])
         return dict(zip(trial.options, np.minimum(forecast, 1).tolist(), strict=True))

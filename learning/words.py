@@ -47,7 +47,7 @@ class PaperSchedule:
         return question(self._random.choice(self._pool), self._items, self._pool, self._random, self._block)
 
     def advance(self, trial: Trial) -> None:
-        if not self._pool or trial.stimulus not in self._items:
+        if not self._pool or trial.stimulus is None or trial.stimulus not in self._items:
             return
         self._round.append(trial.choice == self._items[trial.stimulus])
         if len(self._round) == ROUND:
