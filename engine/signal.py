@@ -112,9 +112,13 @@ class Signal:
         low, high = PLAUSIBLE_RANGE_UV
         if np.fmax.reduce(ranges) < low:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"
-        if np.fmin.reduce(ranges) > high and self.history.missing(start, stop) is None:
+        if np.fmin.reduce(ranges) > high and not self.all_missing(start, stop):
             return "implausible scale: every channel moves by over 50 mV. Check the rig's `unit`"
         return None
+
+    def all_missing(self, start: int, stop: int) -> bool:
+        missing = self.history.missing(start, stop)
+        return missing is not None and bool(missing.all())
 
 
 def describe_slip(slip: float) -> str:

@@ -37,8 +37,7 @@ class Watch:
             return {"wrong_rate": wrong_rate}
         slip = clock.slip(start - clock.block, stop, pace, to_the_last=False)
         self.lost_seconds += max(0, slip)
-        missing = signal.history.missing(start, stop)
-        all_missing = missing is not None and missing.all()
+        all_missing = signal.all_missing(start, stop)
         return {
             "gap": describe_slip(slip) if slip else None,
             "missing_samples": "samples are missing (NaN) on every channel" if all_missing else None,

@@ -18,6 +18,7 @@ from ..schema.learner import NextItem
 from ..schema.limits import MAX_SESSIONS
 from ..schema.markers import MarkerMap
 from ..schema.sessions import ContinueRequest, DecodeRequest, Replayed, SessionRequest, SessionState
+from ..streams.files.xdf_writer import trim
 from . import metrics
 from .event_log import EventLog
 from .folder import DataFolder, new_id
@@ -210,8 +211,10 @@ class Sessions:
         return estimates
 
     def _mark_interrupted(self, record: SessionRecord) -> None:
-        state, journal = record.state, self._folder.session(record.state.id).journal
-        events, complete = salvage(journal)
+        state, folder = record.state, self._folder.session(record.state.id)
+        for path in folder.recordings(len(record.runs))[-1:]:
+            trim(path)
+        events, complete = salvage(folder.journal)
         self._store.add_events(state.id, events)
         statuses = [json.loads(body)["status"] for body in EventLog(self._store, state.id).bodies("trial")]
         state.status, state.trials, state.rejected = "interrupted", len(statuses), statuses.count("rejected")
@@ -219,7 +222,7 @@ class Sessions:
         self._append(
             record, StatusEvent(code="interrupted", level="error", message=message), 0 if complete else UNKNOWN_TAIL
         )
-        journal.unlink(missing_ok=True)
+        folder.journal.unlink(missing_ok=True)
         log.warning("Session %s was interrupted after trial %d", state.id, state.trials)
 
     def _append(self, record: SessionRecord, event: StatusEvent, skip: int = 0) -> None:

@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -31,8 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    if find_spec(f".{name}", __name__):
-        app.command()(getattr(import_module(f".{name}", __name__), name))
+    app.command()(getattr(import_module(f".{name}", __name__), name))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Running the installed command."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -13,3 +14,9 @@ def rewp(*arguments, check=True, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def decode(*arguments):
+    """The `trial` events of `rewp decode`."""
+    events = map(json.loads, rewp("decode", *arguments).stdout.splitlines())
+    return [event for event in events if event["type"] == "trial"]

@@ -73,6 +73,26 @@ class Server:
         """Open a session and return its id."""
         return self.call("POST", "/v1/sessions", request)["id"]
 
+    def state(self, id):
+        return self.call("GET", f"/v1/sessions/{id}")
+
+    def trials(self, id):
+        return self.call("GET", f"/v1/sessions/{id}/trials")
+
+    def act(self, id, action, body=None):
+        return self.call("POST", f"/v1/sessions/{id}/{action}", body)
+
+    def refusal(self, status, method, path, body=None, **options):
+        """The message with which a request is refused."""
+        answer = self.api.request(method, path, json=body, **options)
+        assert answer.status_code == status, answer.text
+        return answer.json()["detail"]
+
+    def upload(self, *paths, route="/v1/recordings", **fields):
+        return self.call(
+            "POST", route, files=[("files", (path.name, path.read_bytes())) for path in paths], data=fields
+        )
+
     def add_model(self, path):
         return self.call("POST", "/v1/models", content=Path(path).read_bytes())["id"]
 

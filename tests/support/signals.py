@@ -1,5 +1,7 @@
 """Made-up EEG with a known answer, and an engine to feed it to."""
 
+import json
+
 import numpy as np
 from scipy import signal
 
@@ -38,6 +40,15 @@ def task_markers(onsets, seed=0, start=START):
         for onset, (side, win) in zip(onsets, draws, strict=True)
         for label, lead in (("11", 0.3), (f"2{side}", 0.16), (f"3{win}", 0))
     ]
+
+
+def write_map(path):
+    tables = (
+        f'[markers."{label}"]\n' + "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
+        for label, fields in MAP.items()
+    )
+    path.write_text("".join(tables), encoding="utf-8")
+    return path
 
 
 def make_engine(rate=250, channels=NAMES, marker_map=MAP, decode=True, **options):
