@@ -1,13 +1,14 @@
 """Time and memory of reading and decoding long recordings, in each format. POSIX only.
 
-    python benchmarks/recordings.py --minutes 10
-    python benchmarks/recordings.py --minutes 600 --formats vhdr xdf
+    python benchmarks/recordings.py
+    python benchmarks/recordings.py --minutes 600 --formats vhdr --no-peers
 
-The EEG is simulated: 64 channels at 1,000 Hz. Each measurement is a process of its own, start-up included, with its
-address space capped at 2 GB. "Peer" reads the same samples with MNE, pyxdf or pandas.
+The EEG is simulated, with 64 channels. Each measurement is a process of its own, start-up included, with its address
+space capped at 2 GB. The peer reads the same samples with MNE, pyxdf or pandas. Cells give CPU time and peak memory.
 """
 
 import argparse
+import json
 import os
 import resource
 import struct
@@ -27,7 +28,7 @@ from rewp.streams.simulator.files import write_simulation
 from rewp.streams.simulator.writer import BrainVisionWriter
 from rewp.streams.source import Batch
 
-RATE, WIDTH, CAP = 1000, 64, 2 << 30
+WIDTH, CAP = 64, 2 << 30
 READ = "import sys; from rewp.streams.runs import open_runs; all(True for _ in open_runs(sys.argv[1:])[0].batches())"
 MNE = (
     "import sys, mne; raw = mne.io.read_raw(sys.argv[1], verbose='error');"
@@ -41,14 +42,14 @@ PEERS = {
 
 def seconds(source, count):
     """A simulated run, repeated. Yields a second of samples, and its markers by sample."""
-    batches = list(source.batches())
+    batches, rate = list(source.batches()), round(source.layout.rate)
     eeg = np.concatenate([batch.samples for batch in batches]).astype("f4")
-    marks = [(round(marker.stamp * RATE), marker.label.split("/")[1]) for batch in batches for marker in batch.markers]
+    marks = [(round(marker.stamp * rate), marker.label.split("/")[1]) for batch in batches for marker in batch.markers]
     for second in range(count):
-        start = second % (len(eeg) // RATE) * RATE
+        start = second % (len(eeg) // rate) * rate
         yield (
-            eeg[start : start + RATE],
-            [(at - start + second * RATE, label) for at, label in marks if 0 <= at - start < RATE],
+            eeg[start : start + rate],
+            [(at - start + second * rate, label) for at, label in marks if 0 <= at - start < rate],
         )
 
 
@@ -61,17 +62,18 @@ def write_vhdr(path, source, count):
 
 
 def write_xdf(path, source, count):
-    writer = XdfWriter(path, source.layout)
+    writer, rate = XdfWriter(path, source.layout), round(source.layout.rate)
     for second, (eeg, marks) in enumerate(seconds(source, count)):
-        stamps, markers = second + np.arange(RATE) / RATE, [Marker(label, at / RATE) for at, label in marks]
-        for start in range(0, RATE, 250):
-            writer.write(Batch(eeg[start : start + 250], stamps[start : start + 250], [] if start else markers))
+        stamps, markers = second + np.arange(rate) / rate, [Marker(label, at / rate) for at, label in marks]
+        for part in np.array_split(np.arange(rate), 4):
+            writer.write(Batch(eeg[part], stamps[part], [] if part[0] else markers))
             writer.flush()
     writer.close()
 
 
 def write_edf(path, source, count):
-    signals = [(each.name, "", "uV", -3276.8, 3276.7, -32768, 32767, "", RATE, "") for each in source.layout.channels]
+    rate = round(source.layout.rate)
+    signals = [(each.name, "", "uV", -3276.8, 3276.7, -32768, 32767, "", rate, "") for each in source.layout.channels]
     signals.append(("EDF Annotations", "", "", -1, 1, -32768, 32767, "", 60, ""))
     top = ["0", "X X X X", "Startdate X X X X", "01.01.00", "00.00.00", 256 * (WIDTH + 2), "EDF+C", count, 1, WIDTH + 1]
     header = [f"{value:<{size}}" for value, size in zip(top, (8, 80, 80, 8, 8, 8, 44, 8, 8, 4), strict=True)]
@@ -79,15 +81,16 @@ def write_edf(path, source, count):
     with path.open("wb") as file:
         file.write("".join(header).encode())
         for second, (eeg, marks) in enumerate(seconds(source, count)):
-            notes = f"+{second}\x14\x14\0" + "".join(f"+{at / RATE}\x14{label}\x14\0" for at, label in marks)
+            notes = f"+{second}\x14\x14\0" + "".join(f"+{at / rate}\x14{label}\x14\0" for at, label in marks)
             file.write(np.rint(eeg.T * 10).astype("<i2").tobytes() + struct.pack("120s", notes.encode()))
 
 
 def write_fif(path, source, count):
     import mne
 
-    write_vhdr(path.with_suffix(".vhdr"), source, count)
-    mne.io.read_raw(path.with_suffix(".vhdr"), verbose="error").save(path, verbose="error")
+    with tempfile.TemporaryDirectory() as folder:
+        write_vhdr(header := Path(folder, "run.vhdr"), source, count)
+        mne.io.read_raw(header, verbose="error").save(path, verbose="error")
 
 
 def write_set(path, source, count):
@@ -98,14 +101,14 @@ def write_set(path, source, count):
         for eeg, marks in seconds(source, count):
             file.write(eeg.tobytes())
             events += [(label, at + 1.0) for at, label in marks]
-    fields = {"nbchan": WIDTH, "pnts": count * RATE, "trials": 1, "srate": float(RATE), "xmin": 0.0}
+    fields = {"nbchan": WIDTH, "pnts": count * len(eeg), "trials": 1, "srate": source.layout.rate, "xmin": 0.0}
     fields["chanlocs"] = np.array([(each.name,) for each in source.layout.channels], [("labels", object)])
     fields["event"] = np.array(events, [("type", object), ("latency", object)])
     savemat(path, {"EEG": fields | {"data": path.with_suffix(".fdt").name}}, appendmat=False, do_compression=True)
 
 
 def write_csv(path, source, count):
-    rows = {}
+    rows, rate = {}, round(source.layout.rate)
     with path.open("w", encoding="utf-8") as file:
         file.write(",".join(["timestamps", *(each.name for each in source.layout.channels), "Marker0"]) + "\n")
         for second, (eeg, marks) in enumerate(seconds(source, count)):
@@ -113,7 +116,7 @@ def write_csv(path, source, count):
                 rows[key] = [",".join(["%.1f"] * WIDTH) % tuple(row) for row in eeg.tolist()]
             labels = dict(marks)
             file.writelines(
-                f"{at / RATE:.3f},{row},{labels.get(at, 0)}\n" for at, row in enumerate(rows[key], second * RATE)
+                f"{at / rate:.4f},{row},{labels.get(at, 0)}\n" for at, row in enumerate(rows[key], second * rate)
             )
 
 
@@ -130,8 +133,8 @@ def measure(*command):
         peak = 0
         # A child's own high-water mark starts at its parent's, so it is watched instead.
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            time.sleep(0.05)
             peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+            time.sleep(0.02)
         output.seek(0)
         return None if ended[1] else (ended[2].ru_utime + ended[2].ru_stime, peak / 2**20, output.read())
 
@@ -147,17 +150,19 @@ def main():
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=int, default=10)
+    parser.add_argument("--rate", type=int, default=1000)
     parser.add_argument("--formats", nargs="+", choices=writers, default=list(writers))
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     count, rewp = 60 * options.minutes, Path(sys.executable).with_name("rewp")
 
     def cell(result):
-        return f"{count / result[0]:,.0f}x, {result[1]:,.0f} MB" if result else "-"
+        return f"{result[0]:,.1f} s, {result[1]:,.0f} MB" if result else "fails"
 
-    print("| Format | Reading | Peer | `rewp decode` | Trials |\n|-|-|-|-|-|")
+    print(f"{options.minutes} minutes of {WIDTH} channels at {options.rate} Hz, simulated.\n")
+    print("| Format | Size | Reading | Peer | `rewp decode` | Trials (usable) |\n|-|-|-|-|-|-|")
     with tempfile.TemporaryDirectory() as simulated:
-        (run,) = write_simulation(Path(simulated), runs=1, trials=100, channels=WIDTH, rate=RATE)
+        (run,) = write_simulation(Path(simulated), runs=1, trials=100, channels=WIDTH, rate=options.rate)
         markers, model = Path(simulated, "markers.toml"), Path(simulated, "model")
         subprocess.run([rewp, "calibrate", run, "--markers", markers, "-o", model], check=True, capture_output=True)
         for name in options.formats:
@@ -165,10 +170,13 @@ def main():
                 path = Path(folder, f"long_raw.{name}")
                 writers[name](path, open_recording(run), count)
                 read = measure(sys.executable, "-c", READ, path)
-                peer = None if options.no_peers else measure(sys.executable, "-c", PEERS.get(name, MNE), path)
+                peer = "-" if options.no_peers else cell(measure(sys.executable, "-c", PEERS.get(name, MNE), path))
                 decoded = measure(rewp, "decode", path, "--markers", markers, "--model", model)
-                trials = decoded[2].replace(b" ", b"").count(b'"type":"trial"') if decoded else 0
-                print(f"| {name} | {cell(read)} | {cell(peer)} | {cell(decoded)} | {trials:,} |", flush=True)
+                events = map(json.loads, decoded[2].splitlines() if decoded else [])
+                usable = [event["status"] == "ok" for event in events if event["type"] == "trial"]
+                size = f"{sum(file.stat().st_size for file in path.parent.iterdir()) / 1e9:.2f} GB"
+                cells = name, size, cell(read), peer, cell(decoded), f"{len(usable):,} ({sum(usable):,})"
+                print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

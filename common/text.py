@@ -1,11 +1,15 @@
 """Text files as Windows, editors and spreadsheets save them."""
 
+import re
+import tomllib
 from pathlib import Path
+from typing import Any
 
 from ..schema.limits import MAX_TEXT_BYTES
 from .errors import InputError, NotFoundError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2212", '"""\'\' -')
 
 
 def encoding_of(data: bytes, path: Path) -> str:
@@ -27,3 +31,12 @@ def read_text(path: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook or an archive, not text. Save it as CSV or plain text.")
     return data.decode(encoding_of(data, path)).removeprefix("\ufeff")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Also as a word processor leaves it, with curled quotes and spaces that do not break."""
+    text = re.sub(r"\r\n?", "\n", text)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(text.translate(_STRAIGHT_QUOTES))

@@ -1,5 +1,6 @@
 """Amplifiers: what they publish, and how to read it."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,11 +10,13 @@ from .limits import MAX_STREAM_CHANNELS
 
 ChannelKind = Literal["eeg", "eog", "trigger", "photodiode", "other"]
 Names = Annotated[list[Name], Field(max_length=MAX_STREAM_CHANNELS)]
+AnyCase = BeforeValidator(lambda given: given.strip().casefold() if isinstance(given, str) else given)
 
 
 def _unit(given: object) -> object:
-    spellings = {"v": "V", "volts": "V", "mv": "mV", "uv": "uV", "μv": "uV", "microvolts": "uV", "nv": "nV"}
-    return spellings.get(str(given).casefold(), given)
+    prefixes = {"": "V", "m": "mV", "milli": "mV", "u": "uV", "μ": "uV", "micro": "uV", "n": "nV", "nano": "nV"}
+    voltage = re.fullmatch(r"(.*?)v(olts?)?", str(given).strip().casefold())
+    return prefixes.get(voltage[1], given) if voltage else given
 
 
 class Rig(Given):
@@ -25,7 +28,7 @@ class Rig(Given):
     """Names, in the stream's order."""
     rename: Annotated[dict[Name, Name], Field(max_length=MAX_STREAM_CHANNELS)] = {}
     """New names for some of the channels. Those with no name go by their number, from 1."""
-    kinds: Annotated[dict[Name, ChannelKind], Field(max_length=MAX_STREAM_CHANNELS)] = {}
+    kinds: Annotated[dict[Name, Annotated[ChannelKind, AnyCase]], Field(max_length=MAX_STREAM_CHANNELS)] = {}
     unit: Annotated[Literal["V", "mV", "uV", "nV"], BeforeValidator(_unit)] | None = None
     """By default, the declared unit, checked against the size of the signal."""
     triggers: Names | None = None
@@ -34,7 +37,7 @@ class Rig(Given):
     """The bits that hold the code."""
     trigger_hold: Annotated[int, Field(ge=1, le=100)] | None = None
     """Samples for which a code must stand to count. By default, one."""
-    clock: Literal["auto", "lsl", "unix"] = "auto"
+    clock: Annotated[Literal["auto", "lsl", "unix"], AnyCase] = "auto"
     """The clock of an LSL stream's EEG stamps."""
     delay: Annotated[float, Field(ge=-2, le=2)] = 0
     """Seconds from a marker to the moment that the participant sees it."""

@@ -1,20 +1,21 @@
 """Forwarding this machine's LSL streams to a service that LSL cannot reach."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from ..clients import Sender
-from ..clients.errors import BacklogError
+from ..clients.errors import BacklogError, ServiceError
 from ..common.channels import electrode
 from ..common.errors import InputError
 from ..schema.limits import MAX_LABEL
 from ..schema.rigs import Rig
 from ..schema.sessions import Ingested, IngestLayout, SessionState
 from ..streams.conditioner import Conditioner
-from ..streams.source import Batch, Feed
+from ..streams.source import Feed
 
 log = logging.getLogger(__name__)
 
@@ -57,17 +58,25 @@ class Bridge:
         while (batch := self._feed.pull(1, 0.05)) is not None:
             for notice in batch.notices:
                 log.warning("%s", notice.message)
-            try:
-                self._forward(batch, sender)
-            except BacklogError as error:
-                if not self._overflowing:
-                    log.error("The buffer is full, and EEG and markers are being lost: %s", error)
-                self._overflowing = True
+            for marker in batch.markers:
+                # One with no usable stamp still needs its trial. Stamped long ago, it is rejected.
+                with self._carrying_on(sender):
+                    sender.mark(marker.label[:MAX_LABEL], stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
+            if (timed := np.isfinite(batch.stamps)).any():
+                with self._carrying_on(sender):
+                    sender.push((batch.samples * self._scales)[timed][:, self._columns], batch.stamps[timed])
 
-    def _forward(self, batch: Batch, sender: Sender) -> None:
-        for marker in batch.markers:
-            # One with no usable stamp still needs its trial. Stamped long ago, it is rejected.
-            sender.mark(marker.label[:MAX_LABEL], stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
-        if (timed := np.isfinite(batch.stamps)).any():
-            sender.push((batch.samples * self._scales)[timed][:, self._columns], batch.stamps[timed])
+    @contextmanager
+    def _carrying_on(self, sender: Sender) -> Iterator[None]:
+        """A full buffer, or one refused message, must not cost the rest of the session."""
+        try:
+            yield
             self._overflowing = False
+        except BacklogError as error:
+            if not self._overflowing:
+                log.error("The buffer is full, and EEG and markers are being lost: %s", error)
+            self._overflowing = True
+        except ServiceError as error:
+            if error is sender.problem:
+                raise
+            log.warning("%s", error)

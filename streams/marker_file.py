@@ -1,8 +1,6 @@
 """The file that says what a task's markers mean, and on which rig it ran."""
 
 import json
-import re
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,16 +9,15 @@ from pydantic import ValidationError
 
 from ..common.errors import InputError
 from ..common.tables import column_key, numbers, read_table
-from ..common.text import read_text
+from ..common.text import parse_toml, read_text
 from ..engine.marker import label_key
 from ..schema.base import explain
 from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
 from ..schema.markers import MarkerFields, MarkerMap
 from ..schema.rigs import Rig
-from .rigs import read_rig
+from .rigs import read_rig, rig_from
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
-_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2212", '"""\'\' -')
 
 Entries = list[tuple[str, Any]]
 
@@ -38,7 +35,8 @@ def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
     if markers.is_file() and markers.stat().st_size > 4 * MAX_JSON_BYTES:
         raise InputError(f"{markers.name} is too large to be a marker map. Check the order of the arguments.")
     entries, own_rig = _parse(markers)
-    return Setup(_meanings(markers, entries) if entries or not own_rig else {}, read_rig(rig) or _rig(markers, own_rig))
+    marker_map = _meanings(markers, entries) if entries or not own_rig else {}
+    return Setup(marker_map, read_rig(rig) or rig_from(own_rig, f"{markers.name}, [rig]"))
 
 
 def _parse(path: Path) -> tuple[Entries, Any]:
@@ -47,7 +45,7 @@ def _parse(path: Path) -> tuple[Entries, Any]:
     if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() == ".txt" and not is_json and "=" not in text):
         return _table_entries(path), None
     try:
-        document = json.loads(text, object_pairs_hook=_no_repeats) if is_json else _toml(text)
+        document = json.loads(text, object_pairs_hook=_no_repeats) if is_json else parse_toml(text)
     except (ValueError, RecursionError) as error:
         hint = "Correct it." if is_json else f"Under [markers], each line looks like {_EXAMPLE}"
         raise InputError(f"{path.name} is not valid {'JSON' if is_json else 'TOML'}: {error}. {hint}") from error
@@ -65,15 +63,6 @@ def _parse(path: Path) -> tuple[Entries, Any]:
     # A `rig = "..."` typed at the end of the file falls under [markers].
     rig = next((value for key, value in entries if key == "rig" and isinstance(value, str)), sections.get("rig"))
     return [(key, value) for key, value in entries if (key, value) != ("rig", rig)], rig
-
-
-def _toml(text: str) -> dict[str, Any]:
-    text = re.sub(r"\r\n?", "\n", text)
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        # Word processors curl the quotes.
-        return tomllib.loads(text.translate(_STRAIGHT_QUOTES))
 
 
 def _no_repeats(pairs: Entries) -> dict[str, Any]:
@@ -101,8 +90,11 @@ def _table_entries(path: Path) -> Entries:
     columns: dict[str, list[Any]] = {name: table[name].tolist() for name in MarkerFields.model_fields if name in table}
     if "reward" not in columns and (unknown := [name for name in table if name not in (*columns, "label")]):
         raise InputError(f"{path.name} has a column {unknown[0]} but none named reward. Name the rewards' column so.")
-    for name in columns.keys() & {"reward", "position", "rt"}:
-        columns[name] = [value if value == value else "" for value in numbers(table[name]).tolist()]
+    try:
+        for name in columns.keys() & {"reward", "position", "rt"}:
+            columns[name] = [value if value == value else "" for value in numbers(table[name]).tolist()]
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
     return [
         (label, {name: cells[row] for name, cells in columns.items() if cells[row] != ""})
         for row, label in enumerate(table["label"])
@@ -119,9 +111,8 @@ def _meanings(path: Path, entries: Entries) -> MarkerMap:
         try:
             fields = MarkerFields.model_validate(_tidied(given))
         except ValidationError as error:
-            raise InputError(
-                f"{path.name}, label {label!r}: {explain(error)}. A label looks like {_EXAMPLE}"
-            ) from error
+            hint = f"A label looks like {_EXAMPLE}" if path.suffix.lower() == ".toml" else "Correct its entry."
+            raise InputError(f"{path.name}, label {label!r}: {explain(error)}. {hint}") from error
         other, meaning = meanings.setdefault(label_key(label), (label.strip(), fields))
         if meaning != fields:
             raise InputError(
@@ -139,12 +130,3 @@ def _tidied(given: Any) -> Any:
     if isinstance(options := fields.get("options"), str):
         fields["options"] = [option.strip() for option in options.split("|")]
     return fields
-
-
-def _rig(path: Path, given: Any) -> str | Rig | None:
-    if given is None or isinstance(given, str):
-        return given
-    try:
-        return Rig.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"{path.name}, [rig]: {explain(error)}. docs/rigs.md lists the fields.") from error

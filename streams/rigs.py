@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from ..common.channels import electrode
 from ..common.errors import InputError
-from ..common.text import read_text
+from ..common.tables import column_key
+from ..common.text import parse_toml, read_text
 from ..schema.base import explain
 from ..schema.limits import MAX_NAME, MAX_STREAM_CHANNELS
 from ..schema.rigs import Rig
@@ -32,13 +33,24 @@ def read_rig(name: str | None) -> str | Rig | None:
         return name
     if not Path(name).is_file():
         raise InputError(f"{name} is neither a rig file nor a preset. The presets are {', '.join(_tables())}.")
+    text = read_text(Path(name))
     try:
-        table = tomllib.loads(read_text(Path(name)))
-        return Rig.model_validate(table.get("rig", table))
-    except ValidationError as error:
-        raise InputError(f"{name} is not a usable rig: {explain(error)}. docs/rigs.md lists the fields.") from None
+        table = {column_key(key): value for key, value in parse_toml(text).items()}
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not a rig file: {error}. Save it as TOML.") from None
+    if not table:
+        raise InputError(f"{name} sets nothing. Write the rig's fields in it; docs/rigs.md lists them.")
+    return rig_from(table.get("rig", table), name)
+
+
+def rig_from(given: Any, source: str) -> str | Rig | None:
+    """A preset's name or a rig's fields, as someone typed them."""
+    if given is None or isinstance(given, str):
+        return given
+    try:
+        return Rig.model_validate({column_key(k): v for k, v in given.items()} if isinstance(given, dict) else given)
+    except ValidationError as error:
+        raise InputError(f"{source}: {explain(error)}. docs/rigs.md lists a rig's fields.") from None
 
 
 def recognise(layout: Layout) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 from ...common.errors import InputError
 from ...common.text import read_text
 from ..source import Channel, Layout
-from .grid import SEAM, Blocks, GridRecording, binary_blocks
+from .grid import READ_AS_FAR, SEAM, Blocks, GridRecording, binary_blocks
 from .guards import check_channel_count, companion
 
 SIMULATED = "Simulated by rewp: no person was recorded."
@@ -40,12 +40,12 @@ def read(path: Path, within: Path | None) -> GridRecording:
     by_channel = header.get("dataorientation", "").upper() == "VECTORIZED"
     opener = _ascii if header.get("dataformat", "").upper() == "ASCII" else _binary
     count, blocks = opener(data, header, gains, by_channel)
-    if count < int(header.get("datapoints") or 0):
-        raise InputError(
-            f"{data.name} is cut short: it has {count} of the {header['datapoints']} samples that {path.name} "
-            "declares. Copy it again."
-        )
     recording = GridRecording(path, Layout(rate, channels, simulated=SIMULATED in text), count, blocks)
+    if count < int(header.get("datapoints") or 0):
+        shortfall = f"{data.name} is cut short: it has {count} of its {header['datapoints']} samples."
+        if by_channel:
+            raise InputError(f"{shortfall} Copy it again.")
+        recording.warnings.append(f"{shortfall} {READ_AS_FAR}")
     if named := header.get("markerfile"):
         _add_markers(recording, companion(path, named, within))
     return recording
@@ -61,8 +61,12 @@ def _entries(text: str) -> dict[str, str]:
             key, _, value = line.partition("=")
             key = key.strip().lower()
             # Marker files that were edited by hand may use a number twice.
-            entries[f"{key} {len(entries)}" if key in entries else key] = value.strip()
+            entries[f"{key} {len(entries)}" if key in entries else key] = _unquoted(value.strip())
     return entries
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
 
 
 def _fields(value: str, count: int) -> list[str]:
@@ -123,7 +127,7 @@ def _add_markers(recording: GridRecording, path: Path) -> None:
     if "[marker infos]" not in text.lower():
         raise InputError(f"{path.name} is not a whole BrainVision marker file. Copy it again.")
     for key, value in _entries(text).items():
-        if not re.match(r"mk\d", key):
+        if not re.match(r"mk\d", key) or not value:
             continue
         kind, description, position, size, _, date = _fields(value, 6)
         if not size and text.endswith(value):

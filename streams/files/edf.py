@@ -12,7 +12,7 @@ import numpy as np
 from ...common.errors import InputError
 from ..source import Channel, Layout
 from .annotations import add_annotations
-from .grid import SEAM, GridRecording
+from .grid import READ_AS_FAR, SEAM, GridRecording
 from .guards import check_channel_count
 
 _FIELD_WIDTHS = (16, 80, 8, 8, 8, 8, 8, 80, 8)
@@ -38,6 +38,8 @@ class _File:
     path: Path
     start: int
     records: int
+    declared_records: int
+    """Too low, or -1, after a crash of the recorder. Every whole record is good all the same."""
     record_bytes: int
     sample_bytes: int
     duration: float
@@ -64,6 +66,10 @@ def read(path: Path, within: Path | None) -> GridRecording:
         )
 
     recording = GridRecording(path, layout, file.records * length, blocks)
+    if file.records < file.declared_records:
+        recording.warnings.append(
+            f"It is cut short, with {file.records} of its {file.declared_records} records. {READ_AS_FAR}"
+        )
     if notes:
         _annotate(recording, file, notes, length)
 
@@ -103,12 +109,9 @@ def _header(path: Path) -> _File:
         int(_number(fixed[236:244])),
         _number(fixed[244:252]),
     )
-    # A recorder that crashed leaves the count too low, or -1, and then every whole record is good.
-    if whole < declared:
-        raise InputError(f"{path.name} is cut short: it has {whole} of its {declared} records. Copy it again.")
     if not duration:
         raise InputError(f"{path.name} holds annotations but no EEG. Give the recording that they belong to.")
-    return _File(path, start, whole, at, sample_bytes, duration, fixed[195:197] == b"+D", signals)
+    return _File(path, start, whole, declared, at, sample_bytes, duration, fixed[195:197] == b"+D", signals)
 
 
 def _text(field: bytes) -> str:

@@ -15,6 +15,7 @@ from .guards import reading
 
 SEAM = 1.0
 """Seconds put between two stretches of EEG where the file does not say how far apart they were."""
+READ_AS_FAR = "It is read as far as it is whole. If it is a copy, copy it again."
 
 Blocks = Callable[[int], Iterator[np.ndarray]]
 """Yields all samples as (samples, channels), in blocks of about the given length or longer."""

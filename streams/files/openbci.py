@@ -24,16 +24,20 @@ def read_openbci(path: Path, head: str, encoding: str) -> GridRecording:
     if not rate:
         raise InputError(f"{path.name} does not give its sample rate. Keep the lines that start with % at its top.")
     header = _header(head)
+    if not "".join(head.splitlines()[header.line :]).strip():
+        raise InputError(f"{path.name} holds no EEG: it has no samples. Check that the recording was started.")
     rows, markers = Rows(path, encoding, header, decimal_mark(head, header)), MarkerColumns(header)
     keys = [column_key(name) for name in header.names]
     eeg = [at for at, key in enumerate(keys) if key.startswith("exg_channel") or key.isdecimal()]
+    eeg.sort(key=lambda at: (len(keys[at]), keys[at]))  # A rig names them in the board's order.
     auxiliary = [at for at, key in enumerate(keys) if key.startswith(_AUXILIARY)]
     check_channel_count(len(eeg))
+    index = keys.index("sample_index") if "sample_index" in keys else 0
     time = [keys.index("timestamp")] if "timestamp" in keys else []
 
     count, counter, finder = 0, _Counter(rate), GapFinder(rate)
-    for piece in rows.pieces([0, *time], markers.columns):
-        counter.add(rows.values(piece, 0))
+    for piece in rows.pieces([index, *time], markers.columns):
+        counter.add(rows.values(piece, index))
         if time:
             stamps = rows.values(piece, time[0])
             finder.add(np.where(stamps > 1e11, stamps / 1000, stamps))
@@ -44,7 +48,7 @@ def read_openbci(path: Path, head: str, encoding: str) -> GridRecording:
         Channel(header.names[at], "AUX") for at in auxiliary
     ]
     return GridRecording(
-        path, Layout(rate, tuple(channels)), count, rows.blocks(0, eeg + auxiliary), markers.marks, gaps
+        path, Layout(rate, tuple(channels)), count, rows.blocks(index, eeg + auxiliary), markers.marks, gaps
     )
 
 

@@ -81,7 +81,7 @@ class Clocks:
         kind = min(offsets, key=lambda kind: abs(stamp + offsets[kind] - eeg_now))
         placed = stamp + offsets[kind]
 
-        if abs(placed - eeg_now) > FOREIGN / 2 and abs(placed - now) > FOREIGN / 2 > abs(eeg_now - now):
+        if min(abs(placed - eeg_now), abs(placed - now)) > FOREIGN > abs(eeg_now - now):
             self._tell(
                 "marker lost",
                 "error",

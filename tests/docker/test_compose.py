@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support.server import Server
 
 DOCKER = Path(__file__).parents[2] / "docker"

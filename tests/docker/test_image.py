@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+
 from support.network import lab
 from support.server import until
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.command import REWP, rewp
 from support.network import AMPLIFIER, SERVICE, lab
 from support.server import marker_map, until

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pylsl
 import pytest
+
 from support.amplifier import CAP, marker_outlet, outlet, unique
 from support.bench import CODES, MARKER_MAP, ONSETS, Session, clean_trials, experiment, served
 from support.command import REWP, rewp

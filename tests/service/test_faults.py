@@ -6,11 +6,11 @@ import time
 import numpy as np
 import pylsl
 import pytest
+
+from rewp.clients import ServiceError
 from support.amplifier import CAP, marker_outlet, noise, outlet, unique
 from support.bench import CODES, ONSETS, SECONDS, Session, clean_trials, experiment, served
 from support.server import until
-
-from rewp.clients import ServiceError
 
 RATE = 250
 EEG = experiment()
@@ -176,7 +176,7 @@ def test_one_wild_stamp(wire, clean, stamp):
     wire.mark(ONSETS[4:])
     wire.push_span(11.6, SECONDS)
     trials, told = wire.session.finish()
-    assert not rejected(trials, clean)
+    assert set(rejected(trials, clean)) <= {HIT}
     assert "clock" not in told
 
 

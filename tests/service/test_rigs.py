@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pylsl
 import pytest
+
 from support.amplifier import CAP, marker_outlet, outlet, unique
 from support.bench import CODES, ONSETS, Session, clean_trials, experiment, served
 

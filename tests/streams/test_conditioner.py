@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
-from support.amplifier import noise
 
 from rewp.common.errors import InputError
 from rewp.engine.marker import Marker
 from rewp.schema.rigs import Rig
 from rewp.streams.conditioner import Conditioner
 from rewp.streams.source import Batch, Channel, Layout
+from support.amplifier import noise
 
 RATE = 250
 

@@ -7,9 +7,6 @@ from contextlib import closing
 import numpy as np
 import pylsl
 import pytest
-from support.amplifier import CAP, marker_outlet, noise, outlet, unique
-from support.command import REWP, rewp
-from support.server import until
 
 from rewp.common.errors import InputError
 from rewp.schema.rigs import LslQuery
@@ -18,6 +15,9 @@ from rewp.streams.lsl.config import LOOPBACK, settings
 from rewp.streams.lsl.feed import LslFeed
 from rewp.streams.lsl.outlet import EventOutlet
 from rewp.streams.runs import open_runs
+from support.amplifier import CAP, marker_outlet, noise, outlet, unique
+from support.command import REWP, rewp
+from support.server import until
 
 
 class Reader:

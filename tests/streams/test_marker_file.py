@@ -59,6 +59,7 @@ def test_the_rig(tmp_path):
         ("map.toml", "", "0 labels"),
         ("map.json", '{"a": {"event": "block"}, "a": {"event": "cancel"}}', "given twice"),
         pytest.param("map.json", '{"a":' * 50_000, "not valid JSON", id="deep"),
+        ("map.csv", "label,event,reward\n1,feedback,lots\n", "map.csv: Line 2: reward is 'lots'"),
         ("map.csv", "label,event,points\n1,feedback,1\n", "none named reward"),
         ("map.csv", "label,event,reward\n1,feedback,1\n1,feedback,0\n", "two meanings"),
     ],

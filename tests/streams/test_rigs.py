@@ -84,7 +84,16 @@ def test_a_rig_file_reads_as_windows_saves_it(tmp_path):
     assert read_rig("Unicorn") == "Unicorn"
 
 
-@pytest.mark.parametrize(("text", "cause"), [("unti = 'V'", "unti"), ("unit = V", "TOML"), (None, "neither")])
+def test_a_rig_file_reads_as_people_type_it(tmp_path):
+    path = tmp_path / "rig.toml"
+    path.write_bytes('[Rig]\rUnit\u00a0= “Millivolts”\rclock = "Unix"\rkinds = { EX1 = "EOG" }'.encode())
+    assert read_rig(str(path)) == Rig(unit="mV", clock="unix", kinds={"EX1": "eog"})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("unti = 'V'", "unti"), ("unit = V", "TOML"), ("unit = 'kV'", "unit"), ("\n", "sets nothing"), (None, "neither")],
+)
 def test_a_bad_rig_file_is_refused(tmp_path, text, cause):
     path = tmp_path / "rig.toml"
     if text:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from support.amplifier import CAP, noise
-from support.server import Server, until
 
 from rewp.clients import Client
+from support.amplifier import CAP, noise
+from support.server import Server, until
 
 SECONDS = 30
 ONSETS = np.arange(4.0, SECONDS - 2, 2)

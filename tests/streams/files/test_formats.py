@@ -1,14 +1,17 @@
 import json
 import re
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from rewp.common.errors import InputError, NotFoundError
+from rewp.engine.engine import Engine
+from rewp.schema.markers import MarkerFields
 from rewp.streams.files import find_recordings, open_recording
 from rewp.streams.files.summary import summarise
-from rewp.streams.runs import open_runs
+from rewp.streams.runs import open_runs, play
 from support.command import rewp
 from support.recordings import RATE, WRITERS, jumps, marked, noise, read_all, write_brainvision, write_muse
 
@@ -110,6 +113,20 @@ def test_public_samples_read_as_other_readers_do(shared_data):
             assert sds[channel] == pytest.approx(sd, abs=2e-3), name
         for onset, label in expected["first_markers"]:
             assert {"onset": pytest.approx(onset, abs=1e-3), "label": label} in found["markers"], name
+
+
+def test_each_marker_of_a_public_sample_becomes_a_trial_where_inspect_shows_it(shared_data):
+    folder = shared_data / "formats"
+    for name in json.loads((folder / "expected.json").read_bytes())["files"].keys() - {"xdf/empty_streams.xdf"}:
+        (run,) = open_runs([folder / name])
+        markers = summarise(run.recording)["markers"]
+        commonest = Counter(marker["label"] for marker in markers if marker["label"] != "ping").most_common(1)
+        marker_map = {label: MarkerFields(event="feedback") for label, _ in commonest}
+        onsets = [marker["onset"] for marker in markers if marker["label"] in marker_map]
+        trials = [event for event in play(Engine(run.rate, run.channels, marker_map), [run]) if event.type == "trial"]
+        assert len(trials) == len(onsets), name
+        if name != "xdf/clock_resets.xdf":  # Its stamps belie its rate, and trials count samples.
+            assert sorted(trial.onset for trial in trials) == pytest.approx(onsets, abs=0.02), name
 
 
 def test_inspect_command(tmp_path):

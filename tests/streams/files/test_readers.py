@@ -74,8 +74,17 @@ def test_a_crash_leaves_the_whole_samples(header):
     data.write_bytes(data.read_bytes()[:-3])
     np.testing.assert_array_equal(read_all(header).samples, noise()[:-1])
     edit(header, "NumberOfChannels", "DataPoints=2500\nNumberOfChannels")
-    with pytest.raises(InputError, match="2499 of the 2500"):
+    assert "2499 of its 2500" in read_all(header).notices[0].message
+    data.write_bytes(data.read_bytes()[: 16 * 2499])
+    edit(header, "Orientation=MULTIPLEXED", "Orientation=VECTORIZED")
+    with pytest.raises(InputError, match="2499 of its 2500"):
         open_recording(header)
+
+
+def test_brainvision_files_edited_by_hand(header):
+    edit(header, "NumberOfChannels=4", 'NumberOfChannels = "4"')
+    add_markers(header, 'Mk2=\nMk3="Stimulus,S 30,1001,1,0"\n')
+    assert marked(read_all(header)) == [(500, "Stimulus/S 31"), (1000, "Stimulus/S 30")]
 
 
 @pytest.mark.parametrize("by_channel", [False, True])
@@ -121,8 +130,9 @@ def test_edf_cut_short(tmp_path):
     path = write_edf(tmp_path / "run.edf", noise())
     data = path.read_bytes()[:-5]
     path.write_bytes(data)
-    with pytest.raises(InputError, match="9 of its 10 records"):
-        open_recording(path)
+    whole = read_all(path)
+    np.testing.assert_array_equal(whole.samples, noise()[:2250])
+    assert "9 of its 10 records" in whole.notices[0].message
     path.write_bytes(data[:236] + b"-1      " + data[244:])
     np.testing.assert_array_equal(read_all(path).samples, noise()[:2250])
 

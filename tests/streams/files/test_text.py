@@ -116,3 +116,15 @@ def test_old_openbci_layout(tmp_path):
     path.write_text("\r\n".join(["%OpenBCI Raw EEG Data", "%", "%Sample Rate = 250.0 Hz", *rows]), encoding="utf-8")
     assert [channel.type for channel in open_recording(path).layout.channels] == ["EEG"] * 8 + ["AUX"] * 3
     np.testing.assert_array_equal(read_all(path).samples[:, :8], noise(300, 8))
+
+
+def test_openbci_columns_go_by_name(tmp_path):
+    path = write_openbci(tmp_path / "a.txt", noise())
+    lines = path.read_text(encoding="utf-8").splitlines()
+    path.write_text("\n".join(",".join(line.split(",")[::-1]) for line in lines), encoding="utf-8")
+    whole = read_all(path)
+    np.testing.assert_array_equal(whole.samples[:, :4], noise())
+    assert jumps(whole) == {}
+    path.write_text("\n".join(line for line in lines if not line[0].isdigit()), encoding="utf-8")
+    with pytest.raises(InputError, match="no samples"):
+        open_recording(path)
