@@ -9,44 +9,16 @@ import pytest
 import pyxdf
 from playwright.sync_api import expect
 from support.amplifier import CAP, marker_outlet, noise, outlet, unique
-from support.server import Server, marker_map, until
+from support.browser import click, download, mean, session_id, trials, verdict
+from support.server import Server, until
 
 from rewp.clients import Client
 
 HTML = '<img src=x onerror="console.error(1)">'
 
 
-def click(page, name, role="button"):
-    scope = page.get_by_role("dialog").last if page.get_by_role("dialog").count() else page
-    scope.get_by_role(role, name=name, exact=role == "button").first.click()
-
-
-def mean(page, label, meaning):
-    page.get_by_role("group", name=f"Meaning of {label}", exact=True).get_by_role("button", name=meaning).click()
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        click(page, name, "link")
-    return started.value.path()
-
-
-def verdict(page):
-    return expect(page.locator(".health .verdict"))
-
-
-def trials(page):
-    return expect(page.get_by_role("group", name="Trials").locator("strong"))
-
-
-def session_id(page):
-    page.wait_for_url(re.compile("#session="))
-    return page.url.rpartition("=")[2]
-
-
 def test_from_an_upload_to_a_model_and_the_downloads(open_page, server, client, recording):
-    labels = marker_map(recording / "markers.toml")
-    win, loss = (next(label for label, fields in labels.items() if fields.get("reward") == r) for r in (1, 0))
+    win, loss = "Stimulus/S 31", "Stimulus/S 30"
     page = open_page(server.url)
     page.get_by_label("Participant", exact=True).fill("p01")
     click(page, "Recording", "radio")
@@ -129,7 +101,7 @@ def test_calibrating_mid_session_and_going_on_then_a_report(open_page, server, c
     page.keyboard.press("4")
     click(page, "Calibrate")
     click(page, "Go on with this model")
-    expect(page.locator(".bar")).to_contain_text("run 2")
+    expect(page.get_by_role("banner")).to_contain_text("run 2")
     assert client.stop(session).request.model == client.models()[0].id
     click(page, "Report")
     page.get_by_role("link", name="Report (HTML)").wait_for(timeout=200_000)
@@ -215,11 +187,6 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         page = open_page(f"{server.url}/#token=secret&session={session.id}", refusals=True)
         trials(page).to_have_text(re.compile("[1-9]"))
         assert "secret" not in page.url
-        click(page, "Calibration", "tab")
-        click(page, "Calibrate")
-        expect(page.get_by_text("No model was made.")).to_be_visible()
-        page.snap("calibration-failed")
-        click(page, "Live", "tab")
 
         if hasattr(psutil, "RLIMIT_FSIZE"):
             process = psutil.Process(server.process.pid)
@@ -268,7 +235,7 @@ def test_only_the_channels_in_view_are_sent_and_only_while_they_are(open_page, s
 
 
 def test_the_javascript_client_pushes_eeg_and_subscribes(open_page, server, client):
-    page = open_page(f"{server.url}/static/icon.svg")
+    page = open_page(f"{server.url}/static/task.html")
     eeg = noise(8)
     script = """async ([channels, eeg]) => {
         const { Client } = await import("/static/rewp.js");

@@ -1,5 +1,6 @@
 """Real Chromium, found on PATH, with no way out to the internet."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -19,7 +20,7 @@ def chromium():
 
 def visit(browser, address, **options):
     """A 1366x768 page. Its `errors` collects console errors and exceptions, and `requests` every address it asks for."""
-    page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+    page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"} | options)
     page.set_default_timeout(60_000)
     page.errors, page.requests = [], []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
@@ -28,3 +29,31 @@ def visit(browser, address, **options):
     page.on("websocket", lambda socket: page.requests.append(socket.url.replace("ws", "http", 1)))
     page.goto(address)
     return page
+
+
+def click(page, name, role="button"):
+    scope = page.get_by_role("dialog").last if page.get_by_role("dialog").count() else page
+    scope.get_by_role(role, name=name, exact=role == "button").first.click()
+
+
+def mean(page, label, meaning):
+    page.get_by_role("group", name=f"Meaning of {label}", exact=True).get_by_role("button", name=meaning).click()
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        click(page, name, "link")
+    return started.value.path()
+
+
+def verdict(page):
+    return expect(page.locator(".health .verdict"))
+
+
+def trials(page):
+    return expect(page.get_by_role("group", name="Trials").locator("strong"))
+
+
+def session_id(page):
+    page.wait_for_url(re.compile("#session="))
+    return page.url.rpartition("=")[2]

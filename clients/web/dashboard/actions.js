@@ -20,6 +20,11 @@ export function addNote(feed) {
   dialog({ title: "Add a note", body: field("Note", text, "It is kept with the session’s events."), action: "Add note", submit });
 }
 
+export async function togglePause(feed) {
+  await (feed.state.status === "paused" ? feed.session.resume() : feed.session.pause());
+  await feed.refresh();
+}
+
 export function stop(feed) {
   const body = el("p", "Recording and decoding end. Everything so far is kept, and you can continue the session later.");
   dialog({ title: "Stop this session?", body, action: "Stop session", danger: true, submit: () => feed.session.stop().then(() => feed.refresh()) });
@@ -30,8 +35,8 @@ export const canContinue = ({ parent, request }) => !parent && !request.eeg?.rec
 /** Go on as a new run. A live session ends its present run first. */
 export async function carryOn(feed, request = {}) {
   if (feed.live) await feed.session.stop();
-  await feed.session.carryOn(request);
   if (feed.draftMap) await feed.session.mapMarkers(feed.draftMap);
+  await feed.session.carryOn(request);
   feed.draftMap = null;
   await feed.refresh();
 }
@@ -63,12 +68,13 @@ export function remove(feed) {
 /** Run the papers' analyses on `request`'s sessions or recordings. */
 export async function report(request) {
   const path = `/reports/${(await client.post("/reports", request)).id}`;
-  const body = el(".stack");
+  const body = el(".stack", el("p", "Starting"), el("progress", { value: 0, "aria-label": "Progress" }));
   const node = dialog({ title: "Report", body });
   try {
     await client.follow(path, (job) => fill(body, el("p", job.step), el("progress", { value: job.progress, "aria-label": "Progress" })));
     const links = [
-      el("a.button.primary", { href: client.link(`${path}/file`), download: "report.html" }, icon("download"), "Report (HTML)"),
+      el("a.button.primary", { href: client.link(`${path}/file`), target: "_blank" }, icon("outward"), "Open"),
+      el("a.button", { href: client.link(`${path}/file`), download: "report.html" }, icon("download"), "Report (HTML)"),
       el("a.button", { href: client.link(`${path}/numbers`), download: "report.json" }, icon("download"), "Numbers (JSON)"),
     ];
     fill(body, el("p", "The analyses of Philiastides 2010 and Williams 2019 are ready, as one page that opens anywhere."), el(".row", links));
@@ -82,16 +88,19 @@ export const reportButton = (feed) =>
   el("button", { onclick: attempt(() => report({ sessions: [feed.state.id], marker_map: feed.draftMap })) }, "Report");
 
 export function downloads(feed) {
-  const files = [["trials.csv", "Trials (CSV)"], ...(feed.state.channels.length ? [["recording", "Recording (XDF)"], ["model", "Model"]] : [])];
-  return files.map(([name, text]) => el("a.button", { href: client.link(`${feed.session.path}/${name}`), download: "" }, icon("download"), text));
+  const { channels, status } = feed.state;
+  const files = [["trials.csv", "Trials (CSV)"], channels.length && ["recording", "Recording (XDF)"], channels.length && status !== "interrupted" && ["model", "Model"]];
+  return files.filter(Boolean).map(([name, text]) => el("a.button", { href: client.link(`${feed.session.path}/${name}`), download: "" }, icon("download"), text));
 }
 
-/** The links carry the token, so that they can be copied to the participant's computer. */
-export function participantLinks({ id, request, channels }) {
-  if (request.eeg?.simulated?.plays || request.eeg?.recording) return [];
-  const link = (text, extra) => {
-    const parts = new URLSearchParams({ session: id, ...extra, ...(client.token && { token: client.token }) });
-    return el("a.button", { href: `/static/task.html#${parts}`, target: "_blank" }, icon("outward"), text);
-  };
-  return [request.task && link("Participant’s screen"), channels.length > 0 && link("Eye calibration", { task: "eyes" })];
+/** The link carries the token, so that it can be copied to the participant's computer. */
+export function taskLink({ id }, text, extra) {
+  const parts = new URLSearchParams({ session: id, ...extra, ...(client.token && { token: client.token }) });
+  return el("a.button", { href: `/static/task.html#${parts}`, target: "_blank" }, icon("outward"), text);
+}
+
+export function participantLinks(state) {
+  const { request, channels } = state;
+  if (request.eeg?.simulated?.plays || !canContinue(state)) return [];
+  return [request.task && taskLink(state, "Participant’s screen"), channels.length > 0 && taskLink(state, "Eye calibration", { task: "eyes" })];
 }

@@ -3,8 +3,8 @@
 import { client } from "../access.js";
 import { attempt, checkbox, el, field, fill, select, whenChanged } from "../dom.js";
 import { canContinue, carryOn } from "./actions.js";
-import { count, sessionName } from "./format.js";
-import { empty, icon, notice, openSession, panel } from "./parts.js";
+import { count, modelName, sessionName } from "./format.js";
+import { badge, empty, icon, notice, openSession, panel } from "./parts.js";
 import { qualityCard } from "./quality.js";
 
 export const modelLink = (id) => el("a.button", { href: client.link(`/models/${id}/file`), download: "" }, icon("download"), "Model file");
@@ -17,10 +17,11 @@ export function calibrator({ source, data, uses, signal }) {
   const memory = `rewp.calibration.${source.id}`;
   const name = el("input", { value: source.name.slice(0, 200), maxLength: 200, required: true });
   const method = select([["default", "Default: the whole window"], ["paper", "Philiastides 2010: window filters"]]);
-  const eyes = select([]);
+  const [eyes, prior] = [select([]), select([])];
   const others = el(".others");
   const start = el("button.primary", { type: "submit" }, "Calibrate");
-  const result = el(".scroll.result", empty("No model yet", "Calibrate to learn how well this person can be decoded, and whether more trials would help."));
+  const nothing = empty("No model yet", "Calibrate to learn how well this person can be decoded, and whether more trials would help.");
+  const result = el(".scroll.result", nothing);
   let boxes = [];
 
   async function follow(id) {
@@ -41,16 +42,21 @@ export function calibrator({ source, data, uses, signal }) {
     const request = data();
     const earlier = boxes.filter(({ input }) => input.checked).map(({ input }) => input.value).reverse();
     const sessions = [...earlier, ...(request.sessions ?? [])];
-    const { id } = await client.post("/calibrations", { ...request, sessions, name: name.value, method: method.value, eyes: eyes.value || null });
+    const choices = { name: name.value, method: method.value, eyes: eyes.value || null, priors: prior.value ? [prior.value] : [] };
+    const { id } = await client.post("/calibrations", { ...request, sessions, ...choices });
     sessionStorage.setItem(memory, id);
     await follow(id);
   });
-  const form = el("form.stack", { onsubmit }, field("Model name", name), field("Method", method), field("Eye calibration", eyes), others, start);
+  const form = el("form.stack", { onsubmit }, field("Model name", name), field("Method", method), field("Eye calibration", eyes), field("Start from", prior), others, start);
 
   async function refresh() {
-    const sessions = await client.get("/sessions").catch(() => []);
-    const cued = sessions.filter(({ labels }) => "eyes/blink" in labels);
+    const [sessions, models] = await Promise.all(["/sessions", "/models"].map(client.get)).catch(() => [[], []]);
+    // Someone else's blinks would be of no use.
+    const cued = sessions.filter(({ participant, labels }) => participant === source.participant && "eyes/blink" in labels);
+    const untouched = eyes.length < 2;
     eyes.offer([["", "From the blinks in the data"], ...cued.map((state) => [state.id, sessionName(state)])]);
+    if (untouched && cued.some(({ id }) => id === source.id)) eyes.value = source.id;
+    prior.offer([["", "No earlier model"], ...models.map((model) => [model.id, modelName(model)])]);
     offerOthers(sessions.filter(({ id, participant, trials, parent }) => participant === source.participant && id !== source.id && trials && !parent)
       .map((state) => [state.id, `${sessionName(state)} (${count(state.trials, "trial")})`]));
   }
@@ -61,33 +67,42 @@ export function calibrator({ source, data, uses, signal }) {
 
   const remembered = sessionStorage.getItem(memory);
   if (remembered) follow(remembered);
-  return { node: el(".calibrator", form, result), refresh, remembered, result };
+  return {
+    node: el(".calibrator", form, result),
+    refresh,
+    /** Show a stored model until there is a calibration to show. */
+    showAtFirst({ id, name, quality }) {
+      if (result.contains(nothing)) fill(result, qualityCard(quality, signal, el(".row", el("b.clip", name), badge("In use", "good"), el("span.grow"), modelLink(id))));
+    },
+  };
 }
 
-export function calibrationTab(feed, showLive) {
-  const { id, participant, request } = feed.state;
-  const adapt = checkbox("Keep adapting");
+export function calibrationTab(feed, showTab) {
+  const { id, participant } = feed.state;
+  let offer = null;
   const uses = (model) => {
+    const adapt = checkbox("Keep adapting");
     const goOn = attempt(async () => {
       await carryOn(feed, { model, adapt: adapt.input.checked });
-      showLive();
+      showTab("Live");
     });
     const again = attempt(async () => openSession(await feed.session.decode({ model, marker_map: feed.draftMap })));
-    return [
-      canContinue(feed.state) && [el("button.primary", { onclick: goOn }, "Go on with this model"), adapt],
-      el("span.grow"),
-      el("button", { onclick: again, title: "The model has seen these trials, so it will look better on them than it is" }, "Decode again with it"),
-    ];
+    const hint = "It starts a new run, which leaves a short gap: do it between blocks.";
+    offer = { model, used: badge("In use", "good"), unused: el(".row", el("button.primary", { onclick: goOn, title: hint }, "Go on with this model"), adapt) };
+    update(true);
+    return [canContinue(feed.state) && [offer.unused, offer.used], el("span.grow"), el("button", { onclick: again }, "Decode again with it")];
   };
   const source = { id, participant, name: sessionName(feed.state) };
-  const { node, refresh, remembered, result } = calibrator({ source, uses, signal: feed.signal, data: () => ({ sessions: [id], marker_map: feed.draftMap }) });
-  const onShow = whenChanged((shown) => shown && refresh());
-  if (request.model && !remembered) {
-    const placeholder = result.firstChild;
-    client.get("/models").then((models) => {
-      const model = models.find((stored) => stored.id === request.model);
-      if (model) placeholder.replaceWith(qualityCard(model.quality, feed.signal, el(".row", el("b.grow.clip", `In use: ${model.name}`), modelLink(model.id))));
-    }, () => {}); // the feed reports an outage
+  const form = calibrator({ source, uses, signal: feed.signal, data: () => ({ sessions: [id], marker_map: feed.draftMap }) });
+  const onShow = whenChanged((shown) => shown && form.refresh());
+
+  function update(shown) {
+    onShow(shown);
+    if (shown && feed.model) form.showAtFirst(feed.model);
+    if (!offer) return;
+    offer.unused.hidden = offer.model === feed.state.request.model;
+    offer.used.hidden = !offer.unused.hidden;
   }
-  return { node: panel("Calibration", null, node), update: onShow };
+
+  return { node: panel("Calibration", null, form.node), update };
 }

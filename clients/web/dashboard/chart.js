@@ -4,7 +4,11 @@ import { el } from "../dom.js";
 import uPlot from "../vendor/uPlot.esm.js";
 
 const theme = getComputedStyle(document.documentElement);
-export const colour = (name) => theme.getPropertyValue(`--${name}`).trim();
+const dark = matchMedia("(prefers-color-scheme: dark)");
+let palette = {};
+dark.addEventListener("change", () => (palette = {}));
+
+export const colour = (name) => (palette[name] ??= theme.getPropertyValue(`--${name}`).trim());
 export const font = (size = 11) => `${size}px ${colour("font")}`;
 export const paint = (name) => () => colour(name);
 
@@ -12,7 +16,7 @@ function onResize(node, signal, redraw) {
   const observer = new ResizeObserver(() => node.clientWidth && node.clientHeight && redraw());
   observer.observe(node);
   signal?.addEventListener("abort", () => observer.disconnect());
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw, { signal });
+  dark.addEventListener("change", redraw, { signal });
 }
 
 export const axis = (label, options = {}) => ({
@@ -47,7 +51,7 @@ export function chart(label, signal, options) {
 /** A canvas that fills `node`. `draw(context, width, height)` works in CSS pixels. */
 export function canvas(label, signal, draw) {
   const surface = el("canvas");
-  const node = el(".chart", { role: "img", "aria-label": label }, surface);
+  const node = el(".chart", { role: label && "img", "aria-label": label }, surface);
   function redraw() {
     const [width, height] = [node.clientWidth, node.clientHeight];
     if (!width || !height) return;

@@ -11,12 +11,19 @@ export class Feed {
   trials = [];
   log = [];
   knowledge = null;
+  rejected = 0;
+  rewards = new Set();
+  /** The stored model in use, if the service still has it. */
+  model = null;
+  /** The errors that no later message has taken back, by the first word of their code. */
+  faults = new Map();
+  /** Known only while the traces are watched. */
+  poorChannels = [];
   online = true;
   /** Why the session cannot be shown at all. */
   refusal = null;
-  /** A marker map edited after the session ended, for calibrating and decoding again. */
-  draftMap = null;
-  #rewards = new Set();
+  #modelId = null;
+  #lastTrialAt = performance.now();
   #low = Infinity;
   #high = -Infinity;
   #seq = 0;
@@ -33,6 +40,29 @@ export class Feed {
     return isLive(this.state);
   }
 
+  get weak() {
+    return this.state.decoder?.weak ?? this.trials.at(-1)?.weak ?? true;
+  }
+
+  get modelHasSeenThis() {
+    const { parent, request } = this.state;
+    return Boolean(this.model?.sources?.some((id) => id === parent || id === request.eeg?.recording));
+  }
+
+  /** Seconds since a trial last arrived. */
+  get quiet() {
+    return (performance.now() - this.#lastTrialAt) / 1000;
+  }
+
+  /** A marker map edited after the session ended, for calibrating and decoding again. It outlasts a reload. */
+  get draftMap() {
+    return JSON.parse(sessionStorage.getItem(`rewp.map.${this.session.id}`));
+  }
+
+  set draftMap(markerMap) {
+    sessionStorage.setItem(`rewp.map.${this.session.id}`, JSON.stringify(markerMap));
+  }
+
   get markerMap() {
     return this.draftMap ?? this.state.request.marker_map;
   }
@@ -45,8 +75,8 @@ export class Feed {
   /** Whether the feedback really was the better one; null if it carried no reward. */
   won({ reward, learner }) {
     if (reward === null) return null;
-    if (this.#rewards.size > 2) return (learner?.rpe ?? reward - (this.#low + this.#high) / 2) > 0;
-    return this.#rewards.size === 2 ? reward === this.#high : reward > 0;
+    if (this.rewards.size > 2) return (learner?.rpe ?? reward - (this.#low + this.#high) / 2) > 0;
+    return this.rewards.size === 2 ? reward === this.#high : reward > 0;
   }
 
   async refresh() {
@@ -57,10 +87,19 @@ export class Feed {
       this.state = state;
       this.online = true;
       if (isLive(state) || state.seq > this.#seq) this.#subscribe();
+      if (state.request.model !== this.#modelId) {
+        this.model = (await client.get("/models")).find(({ id }) => id === state.request.model) ?? null;
+        this.#modelId = state.request.model;
+      }
     } catch (error) {
       if (error.status === 404 || error.status === 422) this.refusal = error.message;
       else this.online = false;
     }
+    this.changed();
+  }
+
+  dismiss(topic) {
+    this.faults.delete(topic);
     this.changed();
   }
 
@@ -83,15 +122,25 @@ export class Feed {
   #receive(event) {
     this.#seq = event.seq;
     if (event.type === "knowledge") this.knowledge = event.knowledge;
-    if (event.type === "status") this.log.push({ ...event, afterTrial: this.trials.length });
+    if (event.type === "status") this.#note(event);
     if (event.type === "trial") {
       this.trials.push(event);
+      this.rejected += event.status === "rejected";
+      this.#lastTrialAt = performance.now();
       if (event.reward !== null) {
-        this.#rewards.add(event.reward);
+        this.rewards.add(event.reward);
         this.#low = Math.min(this.#low, event.reward);
         this.#high = Math.max(this.#high, event.reward);
       }
     }
     if (event.type !== "early") this.changed();
+  }
+
+  #note(event) {
+    const topic = event.code.split("_")[0];
+    this.log.push({ ...event, afterTrial: this.trials.length });
+    if (["ended", "continued"].includes(event.code)) this.faults.clear();
+    else if (event.level === "error") this.faults.set(topic, event);
+    else if (event.level === "info") this.faults.delete(topic);
   }
 }

@@ -1,102 +1,89 @@
 // Is it working? One verdict, the figures behind it, and a banner for each thing that cannot wait.
 
-import { el, fill, whenChanged } from "../dom.js";
-import { count, duration, fixed, percent, plain, sentence, some, span } from "./format.js";
+import { attempt, el, fill, whenChanged } from "../dom.js";
+import { canContinue, carryOn, taskLink, togglePause } from "./actions.js";
+import { count, duration, fixed, percent, plain, some, span } from "./format.js";
 import { OFFLINE, banner, icon } from "./parts.js";
+import { verdict } from "./verdict.js";
 
-const RECENT = 10;
-const lastError = (feed) => feed.log.findLast((entry) => entry.level === "error")?.message;
+const FAULTS = { markers: "Marker stream lost", unit: "The signal’s size is wrong", clock: "The clocks disagree" };
 
 function alarms(feed) {
   const { status, health } = feed.state;
   if (!feed.online) return [OFFLINE];
+  if (status === "failed") return [{ title: "This session failed", detail: feed.log.findLast(({ level }) => level === "error")?.message }];
+  if (status === "interrupted") {
+    const resumable = canContinue(feed.state);
+    const remedy = resumable ? "it can go on with its learner, decoder and schedule" : "the recording can be replayed anew";
+    return [{ title: "This session was interrupted", detail: `The service went down while it ran. Its data are safe, and ${remedy}.`, resumable }];
+  }
+  if (!feed.live) return [];
+  const changed = feed.faults.get("stream")?.code === "stream_changed" && feed.faults.get("stream").message;
   return [
-    feed.live && !health.storing && {
+    !health.storing && {
       title: "Disk full: nothing is being saved",
       detail: "Decoding goes on, but this EEG will be lost. Free some space on the service’s disk now.",
     },
-    feed.live && health.stream === "lost" && {
+    health.stream === "lost" && {
       title: "EEG stream lost",
-      detail: "Check the amplifier, its battery and its cable. The session goes on by itself when the stream is back.",
+      detail: changed || "Check the amplifier, its battery and its cable. The session goes on by itself when the stream is back.",
     },
-    status === "interrupted" && {
-      title: "This session was interrupted",
-      detail: "The service went down while it ran. Its data are safe, and it can go on with its learner, decoder and schedule.",
-      canContinue: true,
-    },
-    status === "failed" && { title: "This session failed", detail: lastError(feed) ?? "The log tells why." },
+    ...[...feed.faults]
+      .filter(([, { code }]) => code !== "stream_lost" && code !== "stream_changed")
+      .map(([topic, { message }]) => ({ title: FAULTS[topic] ?? "Something went wrong", detail: message, topic })),
   ].filter(Boolean);
-}
-
-/** `[level, icon, headline, detail]`, for the most pressing thing first. */
-function verdict(feed) {
-  const { status, health, decoder, unmapped, request } = feed.state;
-  const recent = feed.trials.slice(-RECENT);
-  const rejected = recent.filter((trial) => trial.status === "rejected");
-  const usesEeg = health.stream !== "none";
-  if (!feed.online) return ["error", "error", "Unknown", "The service does not answer"];
-  if (status === "interrupted") return ["error", "error", "Interrupted", "Nothing is being recorded"];
-  if (status === "failed") return ["error", "error", "Failed", "Nothing is being recorded"];
-  if (status === "stopped") return ["plain", "stopped", "Ended", "Nothing is being recorded"];
-  if (!health.storing) return ["error", "error", "Not saving", "The disk refuses writes"];
-  if (health.stream === "lost") return ["error", "error", "No EEG", "Trials are rejected until it is back"];
-  if (status === "paused") return ["warning", "paused", "Paused", "Press Resume to go on"];
-  if (health.stream === "waiting") return ["warning", "waiting", "Waiting for EEG", "No sample has arrived yet"];
-  if (!recent.length && unmapped.length) return ["warning", "warning", "Markers need a meaning", `Say under Markers what these are: ${some(unmapped)}`];
-  if (!recent.length) {
-    const waitsForPage = request.task && !request.eeg?.simulated?.plays;
-    return ["plain", "waiting", "Waiting for the first feedback", waitsForPage ? "Open the participant’s screen to begin" : "Start the task"];
-  }
-  if (!usesEeg) return ["good", "good", "Tracking choices", "This session has no EEG"];
-  if (rejected.length >= Math.max(3, recent.length / 2)) {
-    return ["warning", "warning", `${rejected.length} of the last ${recent.length} trials rejected`, sentence(rejected.at(-1).reason ?? "")];
-  }
-  if (decoder?.weak ?? recent.at(-1).weak) {
-    return ["warning", "warning", "Running, but the decoder is weak", "Not shown to beat chance: estimates may be noise"];
-  }
-  if (decoder?.running?.high < 0.55) return ["warning", "warning", "The model does not fit today", "It is at chance on this session: calibrate again"];
-  return ["good", "good", "Working", "EEG flows, trials are decoded, and the model beats chance"];
 }
 
 /** `[label, value, detail, level]` for each tile. */
 function figures(feed) {
   const { health, decoder, channels, rate } = feed.state;
-  const leftOut = Object.keys(decoder?.left_out ?? {});
   const trials = feed.trials.length;
-  const rejected = feed.trials.filter((trial) => trial.status === "rejected").length;
-  const total = ["Trials", trials.toLocaleString("en"), "with feedback"];
-  if (health.stream === "none" && !channels.length) return [total];
-  const layout = channels.length ? `${count(channels.length, "channel")}, ${plain(rate)} Hz` : "no samples yet";
+  const total = trials.toLocaleString("en");
+  if (!channels.length) return [["Trials", total, "with feedback"]];
+  const leftOut = Object.keys(decoder?.left_out ?? {});
   const score = decoder?.running;
-  const weak = trials > 0 && (decoder?.weak ?? feed.trials.at(-1).weak);
+  const doubt = trials > 0 && (feed.weak ? "weak" : feed.modelHasSeenThis && "inflated");
   return [
-    ["EEG recorded", duration(health.seconds), leftOut.length ? `left out: ${some(leftOut, 2)}` : layout,
+    ["EEG recorded", duration(health.seconds), leftOut.length ? `left out: ${some(leftOut, 2)}` : `${count(channels.length, "channel")}, ${plain(rate)} Hz`,
       feed.live && health.stream === "lost" ? "error" : leftOut.length && "warning"],
-    ["Trials", total[1], trials ? `${rejected} rejected (${percent(rejected / trials)})` : "none yet", trials >= RECENT && rejected > trials / 4 && "warning"],
-    [weak ? "Running AUC: weak" : "Running AUC", fixed(score?.auc), score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "needs wins and losses", weak && "warning"],
+    ["Trials", total, trials ? `${feed.rejected} rejected (${percent(feed.rejected / trials)})` : "none yet", trials >= 10 && feed.rejected > trials / 4 && "warning"],
+    [doubt ? `Running AUC: ${doubt}` : "Running AUC", fixed(score?.auc), score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "needs more wins and losses", doubt && "warning"],
     ["Latency", health.latency === null ? "–" : `${fixed(1000 * health.latency, 1)} ms`, "last sample to event", health.latency > 0.05 && "warning"],
   ];
 }
 
-export function healthStrip(feed, continueButton) {
-  const banners = el(".banners");
-  const headline = el(".verdict", { role: "status" });
-  const tiles = el(".tiles");
-  const showAlarms = whenChanged((all) => fill(banners, all.map((alarm) => banner(alarm, alarm.canContinue && continueButton()))));
-  const showVerdict = whenChanged(([level, picture, title, detail]) => {
+export function healthStrip(feed, showTab) {
+  const [banners, headline, tiles] = [el(".banners"), el(".verdict", { role: "status" }), el(".tiles")];
+  const remedies = {
+    markers: () => el("button", { onclick: () => showTab("Markers") }, "Map markers"),
+    calibrate: () => el("button", { onclick: () => showTab("Calibration") }, "Go to calibration"),
+    resume: () => el("button", { onclick: attempt(() => togglePause(feed)) }, "Go on"),
+    task: () => taskLink(feed.state, "Open it"),
+  };
+  const showAlarms = whenChanged((all) => fill(banners, all.map((alarm) => banner(alarm, [
+    alarm.resumable && el("button.primary", { onclick: attempt(() => carryOn(feed)) }, "Continue session"),
+    alarm.topic && el("button.quiet", { onclick: () => feed.dismiss(alarm.topic) }, "Dismiss"),
+  ]))));
+  // The wording may tick every second, so it is kept apart from the button, which must hold its focus.
+  const [words, remedy] = [el(".row.grow"), el(".row")];
+  const showWords = whenChanged(({ level, picture = level, title, detail }) => {
     headline.className = `verdict ${level}`;
-    fill(headline, icon(picture), el(".grow", el("strong.clip", title), el("span.clip", { title: detail }, detail)));
+    fill(words, icon(picture), el(".grow", el("strong.clip", title), el("span.clip", { title: detail }, detail)));
   });
+  const showRemedy = whenChanged((name) => fill(remedy, remedies[name]?.()));
   const showFigures = whenChanged((all) =>
     fill(tiles, all.map(([label, value, detail, level]) =>
       el(`.tile.${level || "plain"}`, { role: "group", "aria-label": label }, el("span.label", label), el("strong", value), el("span.hint.clip", { title: detail }, detail)))));
+  headline.append(words, remedy);
   return {
     banners,
     node: el(".health", headline, tiles),
     update() {
       const urgent = alarms(feed);
+      const now = verdict(feed);
       showAlarms(urgent);
-      showVerdict(verdict(feed));
+      showWords(now);
+      showRemedy(now.remedy);
       showFigures(figures(feed));
       document.title = `${urgent.length ? `⚠ ${urgent[0].title} · ` : ""}${feed.state.participant} · rewp`;
     },

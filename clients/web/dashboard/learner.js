@@ -14,7 +14,7 @@ const figure = (name, value, detail) => el("div", el("dt.label.clip", name), el(
 export function learnerPanel(feed) {
   const [parameters, values] = [el("dl.facts"), el(".values")];
   const plot = chart("The learner’s values by trial", feed.signal, {
-    scales: { x: { range: (_, first, last) => [first, Math.max(last, first + 19)] } },
+    scales: { x: { range: (_, first, last) => [first, Math.max(last, first + 19)] }, y: { range: (_, low, high) => [Math.min(0, low), Math.max(1, high)] } },
     axes: [trialAxis(), axis("Value (reward units)", { size: 30 })],
     series: [{}, ...INKS.map((ink, n) => line(ink, { width: 1.6, spanGaps: true, dash: DASHES[n].map((d) => d * devicePixelRatio) }))],
   });
@@ -42,7 +42,7 @@ export function learnerPanel(feed) {
     if (compact || !trials.length) return;
     plot.show([trials.map((each) => each.trial), ...INKS.map((_, n) => trials.map(({ learner }) => tracks[n]?.[1](learner) ?? null))]);
   });
-  return { node, update: () => draw(feed.trials.length, feed.knowledge !== null) };
+  return { node, update: () => draw(feed.trials.length, feed.knowledge !== null && feed.state.channels.length > 0) };
 }
 
 export function knowledgePanel(feed) {

@@ -6,15 +6,19 @@ import { eegPanel } from "./eeg.js";
 import { lastTrialPanel } from "./last-trial.js";
 import { knowledgePanel, learnerPanel } from "./learner.js";
 import { seriesPanel } from "./series.js";
+import { summaryPanel } from "./summary.js";
 
 export function liveTab(feed) {
-  const [eeg, series, last, averages, learner, knowledge] =
-    [eegPanel, seriesPanel, lastTrialPanel, averagePanels, learnerPanel, knowledgePanel].map((make) => make(feed));
+  const [eeg, summary, series, last, averages, learner, knowledge] =
+    [eegPanel, summaryPanel, seriesPanel, lastTrialPanel, averagePanels, learnerPanel, knowledgePanel].map((make) => make(feed));
+  const columns = feed.state.channels.length
+    ? [[eeg.node, summary.node, series.node], [last.node, averages.erp], [averages.scalp, learner.node, knowledge.node]]
+    : [[summary.node, series.node], [last.node, learner.node], [knowledge.node]];
   return {
-    node: el(".live", el(".column", eeg.node, series.node), el(".column", last.node, averages.erp), el(".column", averages.scalp, learner.node, knowledge.node)),
+    node: el(".live", columns.map((panels) => el(".column", panels))),
     update(shown) {
       eeg.update(shown);
-      if (shown) for (const part of [series, last, averages, learner, knowledge]) part.update();
+      if (shown) for (const part of [summary, series, last, averages, learner, knowledge]) part.update();
     },
   };
 }

@@ -28,22 +28,17 @@ export function sessionView(id, signal) {
 }
 
 function build(root, feed) {
-  const continueButton = () =>
-    actions.canContinue(feed.state) && el("button.primary", { onclick: attempt(() => actions.carryOn(feed)) }, "Continue session");
-  const health = healthStrip(feed, continueButton);
   const tabs = tabBar(feed, { Live: liveTab, Markers: markersTab, Trials: trialsTab, Calibration: calibrationTab, Log: logTab });
+  const health = healthStrip(feed, tabs.show);
   const [title, controls] = [el(".row.grow"), el(".row")];
   const simulated = el(".simulated", "Simulated data: no person was recorded");
-  const togglePause = attempt(async () => {
-    await (feed.state.status === "paused" ? feed.session.resume() : feed.session.pause());
-    await feed.refresh();
-  });
+  const togglePause = attempt(() => actions.togglePause(feed));
   const pause = el("button", { onclick: togglePause, title: "Key: P" });
 
   const showTitle = whenChanged(() => {
     const { participant, status, created, parent, request, runs } = feed.state;
     fill(title, el("h1.clip", participant), statusBadge(status), request.eeg && LOOPS[request.loop] && badge(LOOPS[request.loop], "warning"),
-      el("span.soft.clip", [sourceName(feed.state), when(created), runs > 1 && `run ${runs}`].filter(Boolean).join(" · ")),
+      el("span.soft.clip", [sourceName(feed.state), when(created), runs > 1 && `run ${runs}`, feed.model && `model: ${feed.model.name}`].filter(Boolean).join(" · ")),
       parent && el("a", { href: `#${new URLSearchParams({ session: parent })}` }, "Original"));
   });
   const showControls = whenChanged((live, interrupted, hasEeg) => {
@@ -53,7 +48,7 @@ function build(root, feed) {
       el("button", { onclick: () => actions.addNote(feed), title: "Key: N" }, "Note"),
       live ? [pause, el("button", { onclick: () => actions.stop(feed) }, icon("stopped"), "Stop")] : [
         hasEeg && [el("button", { onclick: attempt(() => actions.decodeAgain(feed)) }, "Decode again"), actions.reportButton(feed)],
-        !interrupted && continueButton(),
+        !interrupted && actions.canContinue(feed.state) && el("button", { onclick: attempt(() => actions.carryOn(feed)) }, "Continue session"),
       ],
       el("button", { popoverTargetElement: menu }, "Data", icon("down")), menu);
   });
@@ -74,23 +69,24 @@ function build(root, feed) {
     const { status, runs, channels } = feed.state;
     root.classList.toggle("stale", !feed.online);
     simulated.hidden = !feed.state.simulated;
-    showTitle(status, runs);
+    showTitle(status, runs, feed.model?.id);
     showControls(feed.live, status === "interrupted", channels.length > 0, client.token);
     showPause(status === "paused");
     pause.classList.toggle("primary", status === "paused");
-    health.update();
     tabs.update();
+    health.update();
   };
 }
 
-/** Each tab is `{node, update(shown), count?()}`. The one on show is remembered over a reload. */
+/** Each tab is `{node, update(shown), tally?()}`. The one on show is remembered over a reload. */
 function tabBar(feed, makers) {
   const memory = `rewp.tab.${feed.state.id}`;
   let chosen = Number(sessionStorage.getItem(memory));
+  const show = (name) => choose(Object.keys(makers).indexOf(name));
   const tabs = Object.entries(makers).map(([name, make], index) => {
     const tally = el("span");
     const button = el("button", { role: "tab", title: `Key: ${index + 1}`, onclick: () => choose(index) }, name, tally);
-    const tab = make(feed, () => choose(0));
+    const tab = make(feed, show);
     Object.assign(tab.node, { role: "tabpanel", ariaLabel: name });
     return { ...tab, button, showTally: whenChanged((shown) => fill(tally, shown && badge(...shown))) };
   });
@@ -119,5 +115,5 @@ function tabBar(feed, makers) {
 
   const onkeydown = ({ key }) => choose((chosen + tabs.length + { ArrowLeft: -1, ArrowRight: 1 }[key]) % tabs.length) || undefined;
   const bar = el(".tabs", el(".row", { role: "tablist", onkeydown }, tabs.map((tab) => tab.button)), latest);
-  return { node: [bar, tabs.map((tab) => tab.node)], update, choose };
+  return { node: [bar, tabs.map((tab) => tab.node)], update, choose, show };
 }

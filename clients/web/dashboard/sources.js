@@ -7,23 +7,17 @@ import { calibrator } from "./calibration.js";
 import { count, duration, plain, sentence, sessionName, some, when } from "./format.js";
 import { markerEditor } from "./markers.js";
 import { badge, empty, filePicker, notice, poll } from "./parts.js";
+import { rigFields } from "./rig.js";
 
 const query = ({ name, type, source_id, host }) => JSON.stringify({ lsl: name, type: type || null, source_id: source_id || null, host: host || null });
 const speeds = (...values) => select(values.map((speed) => [speed, speed === 1 ? "Real time" : `${speed.toLocaleString("en")} times as fast`]));
-
-function rigSelect() {
-  const rig = select([["", "Recognise it"]]);
-  // If this fails, the page already says that the service is away.
-  rig.load = async () => rig.length > 1 || rig.offer([["", "Recognise it"], ...Object.keys(await client.get("/rigs").catch(() => ({}))).map((name) => [name, name])]);
-  return rig;
-}
 
 export function amplifierSource({ signal }) {
   const list = el(".streams", { role: "radiogroup", "aria-label": "EEG stream" }, empty("Looking for streams…"));
   let [picked, earlier] = [false, []];
   const markers = select([], { onchange: () => (picked = true) });
-  const [rig, map] = [rigSelect(), select([])];
-  const node = el(".stack", list, el(".fields", field("Markers from", markers), field("Marker map", map), field("Rig", rig)));
+  const [rig, map] = [rigFields(), select([])];
+  const node = el(".stack", list, el(".fields", field("Markers from", markers), field("Marker map", map)), rig.node);
   const chosen = () => list.querySelector(":checked")?.value;
 
   const show = whenChanged((streams) => {
@@ -60,7 +54,7 @@ export function amplifierSource({ signal }) {
     request() {
       if (!chosen()) throw new Error("Choose an EEG stream first.");
       const marker_map = earlier.find(({ id }) => id === map.value)?.request.marker_map;
-      return { eeg: JSON.parse(chosen()), markers: markers.value ? JSON.parse(markers.value) : null, rig: rig.value || null, marker_map };
+      return { eeg: JSON.parse(chosen()), markers: markers.value ? JSON.parse(markers.value) : null, rig: rig.value(), marker_map };
     },
   };
 }
@@ -69,11 +63,11 @@ export function recordingSource({ signal, refresh, useModel }) {
   let uploads = [];
   let markerMap = {};
   const stored = select([], { onchange: () => show(stored.value) });
-  const [speed, rig] = [speeds(1, 4, 20, 10_000), rigSelect()];
+  const [speed, rig] = [speeds(1, 4, 20, 10_000), rigFields()];
   const status = el("span.soft.grow", { role: "status" });
   const details = el(".stack");
   const upload = () => uploads.find(({ id }) => id === stored.value);
-  const data = () => ({ recordings: [stored.value], marker_map: markerMap, rig: rig.value || null });
+  const data = () => ({ recordings: [stored.value], marker_map: markerMap, rig: rig.value(upload().rig) });
   const idle = () => fill(status, "or drop them here: XDF, BrainVision (all three files), EDF, BDF, EEGLAB, FIF, CSV or a zip.");
 
   async function add(files) {
@@ -110,7 +104,7 @@ export function recordingSource({ signal, refresh, useModel }) {
     editor.show(labels, (markerMap = marker_map ?? {}));
     const summary = `${count(runs.length, "run")}, ${duration(runs.reduce((sum, run) => sum + run.seconds, 0))}, ${count(runs[0].channels.length, "channel")} at ${plain(runs[0].rate)} Hz`;
     fill(details,
-      el(".fields", field("Recording", stored), field("Replay speed", speed), field("Rig", rig)),
+      el(".fields", field("Recording", stored), field("Replay speed", speed)), rig.node,
       el(".row", el("span.soft.grow", summary), el("button.small", { onclick: calibrate }, "Calibrate on it"),
         el("button.small", { onclick: attempt(() => report(data())) }, "Report"), el("button.small.remove", { onclick: remove }, "Delete")),
       editor.node);
@@ -134,7 +128,7 @@ export function recordingSource({ signal, refresh, useModel }) {
     },
     request() {
       if (!upload()) throw new Error("Upload a recording first.");
-      return { eeg: { recording: stored.value, speed: Number(speed.value) }, marker_map: markerMap, rig: rig.value || null };
+      return { eeg: { recording: stored.value, speed: Number(speed.value) }, marker_map: markerMap, rig: rig.value(upload().rig) };
     },
   };
 }
