@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from tutoring_learners import KINDS, exam
 
 from rewp.learning.memory import DELAY
+from rewp.learning.tracker import Tracker
 from rewp.learning.trial import Neural, Trial
 from rewp.learning.tutor import Tutor
 from rewp.learning.vocabulary import WORDS
@@ -40,16 +41,20 @@ def final_test(learner):
     return np.mean([exam(learner, DELAY, seed=seed) for seed in range(3)])
 
 
-def decoded(knew, auc, noise):
-    """A guess surprises the brain by as much as the AUC asks. Valence says nothing of it."""
-    return auc and Neural(noise.random(), 0.4 + 0.1 * noise.gauss(sqrt(2) * NormalDist().inv_cdf(auc) * (not knew), 1))
+def decoded(correct, knew, auc, noise):
+    """Valence tells wins from losses (AUC 0.85) and no more. A guess is larger in size by as much as `auc` asks."""
+
+    def draw(auc, shifted):
+        return noise.gauss(sqrt(2) * NormalDist().inv_cdf(auc) * shifted, 1)
+
+    return auc and Neural(1 / (1 + exp(0.7 - draw(0.85, correct))), 0.4 + 0.1 * draw(auc, not knew))
 
 
-def run(kind, seed, schedule, auc=None):
+def run(kind, seed, schedule, auc=None, limit=None):
     """One session through the Tutor."""
     learner, result, left = KINDS[kind](seed), Run(), []
     pace, noise = Random(f"rt {seed}"), Random(f"eeg {kind} {seed}")
-    tutor = Tutor(task=TaskSettings(name="words", schedule=schedule, seed=seed))
+    tutor = Tutor(task=TaskSettings(name="words", schedule=schedule, seed=seed, trials=limit))
     while not (item := tutor.next()).stop:
         if learner.now % PROBE_EVERY == 0:
             result.scores.append(final_test(learner))
@@ -57,9 +62,9 @@ def run(kind, seed, schedule, auc=None):
         learner.feedback(item.stimulus, choice, knew)
         rt = exp(0.35 * pace.gauss(not knew, 1))  # Guesses are slower by one standard deviation.
         trial = Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, rt)
-        knowledge = tutor.monitor(trial, decoded(knew, auc, noise))
+        knowledge = tutor.monitor(trial, decoded(trial.reward, knew, auc, noise))
         result.answers.append((trial, knew))
-        if learner.now % PROBE_EVERY == 0 and knowledge.items >= 4:
+        if learner.now % PROBE_EVERY == 0 and knowledge.items >= 4 and not auc:
             left.append((learner.now, knowledge.trials_to_mastery))
             for name, delay in [("accuracy", 0), ("retention", DELAY)]:
                 truth = exam(learner, delay, list(knowledge.p_known), seed=seed * 10_000 + learner.now)
@@ -70,11 +75,14 @@ def run(kind, seed, schedule, auc=None):
 
 
 def told_apart(run, auc, noise):
-    """The same answers again with this EEG: whether it came to count, and the AUC and Brier score of `p_guess`."""
-    tutor = Tutor(rewards=[0, 1])
-    judged = [(t, knew, tutor.monitor(t, decoded(knew, auc, noise)).p_guess) for t, knew in run.answers]
-    guessed, p_guess = np.transpose([(not knew, p) for trial, knew, p in judged if trial.reward])
-    return tutor.knowledge().eeg_weight > 0, roc_auc_score(guessed, p_guess), np.mean((guessed - p_guess) ** 2)
+    """The same answers again with this EEG: whether it ever counted, and the AUC and Brier score of `p_guess`."""
+    tracker, judged, used = Tracker(), [], False
+    for trial, knew in run.answers:
+        p_guess = tracker.observe(trial.stimulus, trial, bool(trial.reward), decoded(trial.reward, knew, auc, noise))
+        judged += [(not knew, p_guess)] if trial.reward else []
+        used |= tracker.eeg.weight > 0
+    guessed, p_guess = np.transpose(judged)
+    return used, roc_auc_score(guessed, p_guess), np.mean((guessed - p_guess) ** 2)
 
 
 def judge(forecast, truth):
@@ -92,32 +100,59 @@ def trials_for(score, runs):
     return np.interp(score, np.maximum.accumulate(curve), PROBE_EVERY * np.arange(length), right=np.nan)
 
 
-def main(learners=20):
-    seeds = range(FIRST_SEED, FIRST_SEED + learners)
-    paper = {kind: [run(kind, seed, "paper") for seed in seeds] for kind in KINDS}
-    adaptive = {
-        (kind, eeg): [run(kind, seed, "adaptive", auc) for seed in seeds] for kind in KINDS for eeg, auc in EEG.items()
-    }
-    print("| Learner | Paper: trials | score | Adaptive: trials to that score | saved | own stop: trials | score |")
-    for kind, runs in paper.items():
-        trials, score, own = mean(runs, "trials"), mean(runs, "score"), adaptive[kind, "none"]
-        needed = trials_for(score, own)
-        print(f"| {kind} | {trials:.0f} | {score:.0%} | {needed:.0f} | {1 - needed / trials:.0%} ", end="")
-        print(f"| {mean(own, 'trials'):.0f} | {mean(own, 'score'):.0%} |")
+def saving(paper, adaptive):
+    return 1 - trials_for(mean(paper, "score"), adaptive) / mean(paper, "trials")
 
-    print("\n| EEG | Sessions that use it | Known from guessed: AUC | Brier | Trials to the paper's score |")
+
+def resampled(runs, random):
+    return random.choices(runs, k=len(runs))
+
+
+def header(*columns):
+    print(f"\n| {' | '.join(columns)} |\n{'|-' * len(columns)}|")
+
+
+def schedules(paper, adaptive):
+    header("Learner", "Paper: trials, score", "Adaptive: trials to that score", "Saved (95% CI)", "At its own stop")
+    random = Random(0)
+    for kind, runs in paper.items():
+        own = adaptive[kind]
+        savings = [saving(resampled(runs, random), resampled(own, random)) for _ in range(500)]
+        low, high = np.nanpercentile(savings, [2.5, 97.5])
+        print(
+            f"| {kind} | {mean(runs, 'trials'):.0f}, {mean(runs, 'score'):.0%} "
+            f"| {trials_for(mean(runs, 'score'), own):.0f} | {saving(runs, own):.0%} ({low:.0%} to {high:.0%}) "
+            f"| {mean(own, 'trials'):.0f}, {mean(own, 'score'):.0%} |"
+        )
+
+
+def worth_of_eeg(paper, adaptive, seeds):
+    header("EEG", "Sessions in which it ever counts", "Known from guessed: AUC", "Brier", "Score after 300 trials (SE)")
+    replayed = [run for runs in [*paper.values(), *adaptive.values()] for run in runs[: len(seeds)]]
     for eeg, quality in EEG.items():
         noise = Random(0)
-        runs = [run for kind in KINDS for run in paper[kind] + adaptive[kind, "none"]]
-        used, auc, brier = np.mean([told_apart(run, quality, noise) for run in runs], axis=0)
-        needed = np.mean([trials_for(mean(paper[kind], "score"), adaptive[kind, eeg]) for kind in KINDS])
-        print(f"| {eeg} | {used:.0%} | {auc:.3f} | {brier:.4f} | {needed:.0f} |")
+        used, auc, brier = np.mean([told_apart(run, quality, noise) for run in replayed], axis=0)
+        scores = [[run(kind, seed, "adaptive", quality, limit=300).score for seed in seeds] for kind in KINDS]
+        error = sqrt(np.var(scores, axis=1, ddof=1).mean() / np.size(scores))
+        print(f"| {eeg} | {used:.0%} | {auc:.3f} | {brier:.4f} | {np.mean(scores):.1%} ({error:.1%}) |", flush=True)
 
-    print("\n| 95% intervals: coverage (mean width) | Schedule | Accuracy | Retention | Trials to mastery |")
+
+def coverage(paper, adaptive):
+    header("Learner", "Schedule", "Accuracy: covered (width)", "Retention", "Trials to mastery")
     for kind in KINDS:
-        for schedule, runs in [("paper", paper[kind]), ("adaptive", adaptive[kind, "none"])]:
+        for schedule, runs in [("paper", paper[kind]), ("adaptive", adaptive[kind])]:
             judged = [np.mean([x for run in runs for x in run.covered[name]], axis=0) for name in runs[0].covered]
             print(f"| {kind} | {schedule} |", " | ".join(f"{share:.0%} ({width:.3g})" for share, width in judged), "|")
+
+
+def main(learners=24):
+    seeds = range(FIRST_SEED, FIRST_SEED + learners)
+    paper, adaptive = (
+        {kind: [run(kind, seed, schedule) for seed in seeds] for kind in KINDS} for schedule in ("paper", "adaptive")
+    )
+    schedules(paper, adaptive)
+    coverage(paper, adaptive)
+    worth_of_eeg(paper, adaptive, seeds[: max(learners // 3, 2)])
 
 
 if __name__ == "__main__":

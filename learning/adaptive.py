@@ -88,4 +88,4 @@ class AdaptiveSchedule:
     def _look(self) -> None:
         self._persons, self._trace = self._tracker.sample(self._order)
         self._unmet = self._trace.lag[:, 0] == 0
-        self._retained = forecasts.retained(self._persons, self._trace)
+        self._retained = float(memory.recall(self._persons, self._trace, memory.DELAY).mean())

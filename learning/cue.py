@@ -38,10 +38,13 @@ class Cue:
         self._effect: _Effect | None = None
 
     @property
+    def proof(self) -> float:
+        """The slope, in standard errors."""
+        return self._effect.difference / self._effect.error if self._effect else -np.inf
+
+    @property
     def weight(self) -> float:
-        if not self._effect or self._effect.difference <= self._threshold * self._effect.error:
-            return 0.0
-        return 1 - (self._threshold * self._effect.error / self._effect.difference) ** 2
+        return 1 - (self._threshold / self.proof) ** 2 if self.proof > self._threshold else 0.0
 
     @property
     def auc(self) -> Interval | None:

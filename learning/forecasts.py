@@ -6,26 +6,24 @@ import numpy as np
 
 from ..schema.learner import Interval
 from . import memory
-from .memory import DELAY, Person, Trace
+from .memory import Person
 
 Z = 1.96
+ERROR_NOW, ERROR_LATER = 0.02, 0.06
+"""The allowance for the model in a test now and after the delay, as a standard deviation of the arcsine."""
 USUAL_GAIN = 0.1
 """Items retained per trial, until the person's own rate outweighs it."""
 
 
-def score(persons: Person, trace: Trace, options: int, delay: int) -> Interval:
+def score(persons: Person, known: np.ndarray, options: int, model_error: float) -> Interval:
     """The share correct in a test of these items. The arcsine makes its chance variation the same at any level."""
-    shares = memory.exam_chances(persons, trace, options, delay).mean(axis=0)
-    model_error = 0.07 if delay else 0.04
-    reach = Z * sqrt(np.arcsin(np.sqrt(shares)).var() + 1 / (4 * len(trace.held)) + model_error**2)
-    value = float(shares.mean())
-    low, high = (sin(min(max(asin(sqrt(value)) + step, 0), pi / 2)) ** 2 for step in (-reach, reach))
-    return Interval(value=value, low=low, high=high)
-
-
-def retained(persons: Person, trace: Trace) -> float:
-    """The share of these items that will be known after the delay."""
-    return float(memory.recall(persons, trace, DELAY).mean())
+    shares = memory.p_correct(persons, known.mean(axis=0), memory.exam_luck(persons, known, options))
+    items, value = len(known), float(shares.mean())
+    reach = Z * sqrt(np.arcsin(np.sqrt(shares)).var() + 1 / (4 * items + 2) + model_error**2)
+    ends = (sin(min(max(asin(sqrt(value)) + step, 0), pi / 2)) ** 2 for step in (-reach, reach))
+    # Only whole answers can be right: an interval that ends at 97% of ten items would shut out a perfect score.
+    low, high = (round(end * items) / items for end in ends)
+    return Interval(value=value, low=min(low, value), high=max(high, value))
 
 
 def trials_to_reach(mastery: float, share: float, items: int, trials: int, least: int = 0) -> Interval:

@@ -118,9 +118,3 @@ def gain(person: Person, trace: Trace, luck: np.ndarray, horizon: float) -> np.n
 def exam_luck(person: Person, known: np.ndarray, options: int) -> np.ndarray:
     """The chance of a right guess when the wrong options are the answers of any of these items."""
     return lucky(person, options, (options - 1) * known.mean(axis=0))
-
-
-def exam_chances(person: Person, trace: Trace, options: int, delay: float) -> np.ndarray:
-    """(items, persons): the chance of each right answer in a test of all these items."""
-    known = recall(person, trace, delay)
-    return p_correct(person, known, exam_luck(person, known, options))

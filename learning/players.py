@@ -70,7 +70,7 @@ class WilliamsTrial:
     """1 at the word's first trial."""
     correct: bool
     rt: float
-    """1 less the lead of the right answer's probability over the mean of the others': 1 for a blind guess, 0 if sure."""
+    """1 less the right answer's lead in probability over the others' mean: 1 for a blind guess, 0 if sure."""
     rpe: float
     """With rewards of +1 and -1."""
 

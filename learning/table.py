@@ -19,7 +19,7 @@ class Row:
 
 
 def read_choices(path: Path) -> list[Row]:
-    """The rows in the file's order, which is taken for the order in time. A missed trial has no choice and no reward."""
+    """The file's order is taken for the order in time. A missed trial has no choice and no reward."""
     table = read_table(path, required=["options", "choice", "reward"])
     if table.empty:
         raise InputError(f"{path.name} has a header but no trials. Give it one row for each trial.")

@@ -17,8 +17,11 @@ SAMPLE = 24
 MIN_CAPACITY = 500
 EVIDENCE_KEPT = 0.998
 TEMPER = 0.8
-"""Neither the model nor any of so few candidates is the person, so each answer counts for less than Bayes' rule says."""
-SHOWINGS_REMEMBERED = 3
+"""None of so few candidates is the person, so each answer counts for less than Bayes' rule says."""
+MISTAKES_REMEMBERED = 3
+OPTIONS_EXAMINED = 8
+UNMET = -1
+"""The row that stands for any item not yet shown."""
 
 
 @dataclass
@@ -30,7 +33,7 @@ class _Item:
 
 
 class Tracker:
-    """Follows every item under each of many candidate persons, and weighs these by how well they foretold the answers."""
+    """Follows every item under many candidate persons, and weighs these by how well they foretold the answers."""
 
     def __init__(self, items: int = 0) -> None:
         capacity = max(items, MIN_CAPACITY)
@@ -38,8 +41,9 @@ class Tracker:
         self._evidence = np.zeros(CANDIDATES)
         self._weights = np.full(CANDIDATES, 1 / CANDIDATES)
         # Rows take memory only once they are written.
-        self._traces = np.zeros((capacity, 2, CANDIDATES), np.float32)
-        self._last_shown = np.zeros(capacity)
+        self._traces = np.zeros((capacity + 1, 2, CANDIDATES), np.float32)
+        self._traces[UNMET] = memory.unmet(self._persons)[:2]
+        self._last_shown = np.zeros(capacity + 1)
         self._items: dict[str, _Item] = {}
         self._owners: Recent[str, str] = Recent()
         self._now = 0
@@ -55,7 +59,7 @@ class Tracker:
     @property
     def eeg(self) -> Cue:
         """The better of the decoded size of the prediction error and its decoded valence."""
-        return max(self._size, self._valence, key=lambda cue: (cue.weight, auc.low if (auc := cue.auc) else -1))
+        return max(self._size, self._valence, key=lambda cue: cue.proof)
 
     def showings(self, stimulus: str) -> int:
         return self._items[stimulus].showings if stimulus in self._items else 0
@@ -91,7 +95,7 @@ class Tracker:
         if correct and trial.choice is not None:
             self._owners[trial.choice] = stimulus
         elif trial.choice is not None:
-            item.missed = (*item.missed, trial.choice)[-SHOWINGS_REMEMBERED:]
+            item.missed = (*item.missed, trial.choice)[-MISTAKES_REMEMBERED:]
         self._traces[item.row] = memory.shown(persons, trace, knew, correct)[:2]
         self._last_shown[item.row] = self._now
         self._now += 1
@@ -100,11 +104,10 @@ class Tracker:
     def sample(self, stimuli: Iterable[str]) -> tuple[Person, Trace]:
         """Equally likely persons, and under each the traces of these items, met or not: (items, persons)."""
         which = np.searchsorted(self._weights.cumsum(), (np.arange(SAMPLE) + 0.5) / SAMPLE)
-        persons = self._persons.pick(which)
-        rows = np.array([item.row if (item := self._items.get(stimulus)) else -1 for stimulus in stimuli])[:, None]
-        stored = self._traces[rows, 0, which], self._traces[rows, 1, which], self._now - self._last_shown[rows]
-        pairs = zip(stored, memory.unmet(persons), strict=True)
-        return persons, Trace(*(np.where(rows >= 0, values, fresh) for values, fresh in pairs))
+        rows = np.array([item.row if (item := self._items.get(stimulus)) else UNMET for stimulus in stimuli])[:, None]
+        cells = rows * 2 * CANDIDATES + which
+        held, stability = (self._traces.take(at).astype(float) for at in (cells, cells + CANDIDATES))
+        return self._persons.pick(which), Trace(held, stability, (self._now - self._last_shown[rows]) * (rows != UNMET))
 
     def _trace(self, stimulus: str) -> Trace:
         if item := self._items.get(stimulus):
@@ -115,7 +118,7 @@ class Tracker:
     def _excluded(self, stimulus: str, options: tuple[str, ...]) -> np.ndarray:
         """How many options are known to be wrong: just tried in vain, or the answer of another item that is known."""
         item, total = self._items.get(stimulus), np.zeros(CANDIDATES)
-        some = options[:8]
+        some = options[:OPTIONS_EXAMINED]
         for option in some:
             if item and option in item.missed and self._owners.get(option) != stimulus:
                 mistake = Trace(np.ones(1), self._persons.first_stability, self._trace(stimulus).lag)
@@ -139,6 +142,6 @@ class Tracker:
         return knew / (knew + (1 - knew) * odds) if odds != 1 else knew
 
     def _free_row(self) -> int:
-        if len(self._items) < len(self._traces):
+        if len(self._items) < len(self._traces) - 1:
             return len(self._items)
         return self._items.pop(next(iter(self._items))).row

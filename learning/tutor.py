@@ -81,7 +81,7 @@ class Tutor:
             raise InputError('This session has no task. Open it with one, such as "task": {"name": "words"}.')
         if self._limit is not None and self._answered >= self._limit:
             return NextItem(stop=True, after_trial=self._trials, block=self._next.block)
-        return self._next.model_copy(update={"after_trial": self._trials}, deep=True)
+        return NextItem.model_validate(self._next.model_dump() | {"after_trial": self._trials})
 
     def knowledge(self) -> Knowledge | None:
         return self._knowledge
