@@ -11,7 +11,8 @@ from .ring import Ring
 
 KEPT = 18.0
 LONGEST_APPEND = 1.0
-IMPOSSIBLE_STEP_UV = 1e7
+IMPOSSIBLE_STEP_UV = 1e4
+"""A larger jump, as to an amplifier's rail, is taken out: the high-pass would spread it over the next half minute."""
 
 
 class Grid:
@@ -72,14 +73,14 @@ class History:
         """How many bins of the run's grid are complete once `sample` samples have come."""
         return max(0, int((sample - 1) / (STEP * self.rate)))
 
-    def ranges(self, start: int, stop: int) -> np.ndarray:
-        """How far each channel's raw signal moves. NaN for one that has no number."""
-        raw = self._raw.span(max(0, start), stop)[:: max(1, int(STEP * self.rate))].astype(float)
-        with np.errstate(invalid="ignore"):
-            return np.fmax.reduce(raw) - np.fmin.reduce(raw)
+    def movements(self, start: int, stop: int) -> np.ndarray:
+        """How far the raw signal moves from bin to bin, (steps, channels). NaN where it has no number."""
+        raw = self._raw.span(max(0, start), stop)[:: max(1, int(STEP * self.rate))]
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.abs(raw[1:] - raw[:-1])
 
     def missing(self, start: int, stop: int) -> np.ndarray | None:
-        """Which channels had a value that was no number, or None if none had."""
+        """Which channels had a value that was no number, or an impossible jump, or None if none had."""
         parts = [hole[max(0, start - at) : stop - at] for at, hole in self._holes if start - len(hole) < at < stop]
         if not parts:
             return None

@@ -1,6 +1,7 @@
 """A marker as it arrives."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 _PREFIX = re.compile(
@@ -27,5 +28,5 @@ def label_key(label: str) -> str:
     >>> label_key("31.0")
     '31'
     """
-    bare = "".join(_PREFIX.sub("", label.strip()).split()).casefold()
+    bare = "".join(_PREFIX.sub("", unicodedata.normalize("NFKC", label).strip()).split()).casefold()
     return _WHOLE_NUMBER.sub(r"\1\2", bare)

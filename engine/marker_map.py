@@ -54,13 +54,13 @@ class Translator:
 
     def meaning(self, label: str) -> MarkerFields | None:
         """Looks a label up without counting it."""
-        return self._meanings.get(label_key(label)) or _parsed(label)[0]
+        return self._meanings.get(self._key(label)) or _parsed(label)[0]
 
     def translate(self, marker: Marker) -> tuple[MarkerFields | None, tuple[str, str] | None]:
         """The marker's meaning, if it has one, and a complaint with its code, if it deserves one."""
         if len(marker.label) > MAX_LABEL:
             return None, ("bad_marker", f"A marker of over {MAX_LABEL} characters was ignored. Send a shorter one.")
-        key = label_key(marker.label)
+        key = self._key(marker.label)
         fields = self._meanings.get(key)
         if fields is None and key in IDLE_KEYS:
             return None, None
@@ -79,6 +79,13 @@ class Translator:
                 f"The marker {label!r} is ignored. If it matters, add it to the marker map.",
             )
         return fields, None
+
+    def _key(self, label: str) -> str:
+        """A label such as `feedback/31` that the map lacks goes by the part that the map has, the last one first."""
+        whole, (head, _, tail) = label_key(label), label.rpartition("/")
+        if whole in self._meanings or not head or whole.startswith("{"):
+            return whole
+        return next((key for key in map(label_key, (tail, head)) if key in self._meanings), whole)
 
 
 def _parsed(text: str) -> tuple[MarkerFields | None, tuple[str, str] | None]:

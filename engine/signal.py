@@ -15,7 +15,8 @@ ALIGN_AFTER = 0.15
 """Seconds of stamps past a marker that its alignment waits for."""
 BACKGROUND = 4.0
 RATE_TOLERANCE = 0.05
-PLAUSIBLE_RANGE_UV = (0.05, 50_000)
+PLAUSIBLE_MOVEMENT_UV = (0.05, 2000)
+MISSING = "missing samples (NaN), or a jump of over 10 mV"
 
 
 class UnusableError(Exception):
@@ -88,9 +89,7 @@ class Signal:
             if channels is not None:
                 epoch[:, channels] = np.nan
         if np.isnan(epoch[0]).all():
-            raise UnusableError(
-                "flat signal: every channel is frozen or clipped" if missing is None else "missing samples (NaN)"
-            )
+            raise UnusableError("flat signal: every channel is frozen or clipped" if missing is None else MISSING)
         return epoch
 
     def background(self, stop: int) -> tuple[np.ndarray, bool]:
@@ -108,17 +107,12 @@ class Signal:
 
     def scale_fault(self, stop: int) -> str | None:
         start = stop - round((BASELINE + ALIGN_AFTER) * self.rate)
-        ranges = self.history.ranges(start, stop)
-        low, high = PLAUSIBLE_RANGE_UV
-        if np.fmax.reduce(ranges) < low:
+        movements, (least, most) = self.history.movements(start, stop), PLAUSIBLE_MOVEMENT_UV
+        if np.fmax.reduce(movements, axis=None, initial=np.nan) < least:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"
-        if np.fmin.reduce(ranges) > high and not self.all_missing(start, stop):
-            return "implausible scale: every channel moves by over 50 mV. Check the rig's `unit`"
+        if np.count_nonzero(movements > most) > 0.8 * movements.size:
+            return "implausible scale: the signal keeps moving by over 2 mV in 10 ms. Check the rig's `unit`"
         return None
-
-    def all_missing(self, start: int, stop: int) -> bool:
-        missing = self.history.missing(start, stop)
-        return missing is not None and bool(missing.all())
 
 
 def describe_slip(slip: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..schema.events import StatusEvent
-from .signal import Signal, describe_slip
+from .signal import MISSING, Signal, describe_slip
 
 QUIET_SECONDS = 5
 """A fault is reported again only after it has been absent this long."""
@@ -37,9 +37,10 @@ class Watch:
             return {"wrong_rate": wrong_rate}
         slip = clock.slip(start - clock.block, stop, pace, to_the_last=False)
         self.lost_seconds += max(0, slip)
-        all_missing = signal.all_missing(start, stop)
+        bad_scale, missing = signal.scale_fault(stop), signal.history.missing(start, stop)
+        all_missing = missing is not None and missing.all() and not bad_scale
         return {
             "gap": describe_slip(slip) if slip else None,
-            "missing_samples": "samples are missing (NaN) on every channel" if all_missing else None,
-            "bad_signal": None if all_missing else signal.scale_fault(stop),
+            "missing_samples": f"every channel has {MISSING}" if all_missing else None,
+            "bad_signal": bad_scale,
         }

@@ -39,6 +39,8 @@ class StoredModel(Sent):
     created: datetime
     name: str
     quality: Quality
+    sources: list[str] = []
+    """The sessions and uploads that it was calibrated on. Its results on those flatter it."""
 
 
 class DataRequest(Given):

@@ -26,6 +26,8 @@ class IngestLayout(Given):
     rate: Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
     channels: Annotated[list[Name], Field(min_length=1, max_length=MAX_STREAM_CHANNELS)]
     name: Name = "ingest"
+    simulated: bool = False
+    """Marks the session, and all that comes of it, as not being a person's EEG."""
 
 
 class Ingested(Given):

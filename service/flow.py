@@ -1,15 +1,19 @@
 """Whether EEG is arriving, and how long a trial may wait for it."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal
 
 from ..engine.engine import Engine
+from ..engine.marker import Marker
+from ..engine.signal import LATEST_MARKER
 from ..schema.events import Event, StatusEvent
 from ..streams.source import Batch
 
 STALL = 2.0
 MARKER_PATIENCE = 3.0
 FAR_AHEAD = 60.0
+TELL_LATE_EVERY = 30.0
 
 
 class Flow:
@@ -17,7 +21,7 @@ class Flow:
         self.state: Literal["waiting", "flowing", "lost", "none"] = "waiting" if has_eeg else "none"
         self._last_samples = self._next_check = now
         self._patience = patience
-        self._behind = False
+        self._behind, self._told_late = False, -math.inf
 
     def rest(self, now: float) -> None:
         """The silence up to now was intended."""
@@ -36,6 +40,20 @@ class Flow:
                 batch.notices.append(StatusEvent(code="stream_back", level="info", message="EEG is arriving again."))
             self.state, self._last_samples = "flowing", now
         self._behind = behind
+
+    def late(self, markers: list[Marker], engine: Engine, now: float) -> list[StatusEvent]:
+        """Call before the engine has them. It gives a late marker the same result, so only here does lateness show."""
+        for marker in markers:
+            late_by = engine.signal.clock.latest - marker.stamp - engine.readers.horizon
+            if 0 < late_by < LATEST_MARKER and now > self._told_late + TELL_LATE_EVERY:
+                fields = engine.translator.meaning(marker.label)
+                if fields and fields.event == "feedback":
+                    self._told_late = now
+                    message = (
+                        f"A feedback marker came {late_by:.2f} s after its result was due. It is decoded, but late."
+                    )
+                    return [StatusEvent(code="late_marker", message=message)]
+        return []
 
     def check(self, engine: Engine, now: float) -> Iterator[Event]:
         if now < self._next_check or self.state == "none":

@@ -50,7 +50,7 @@ class Jobs:
 
         def work(progress: Progress) -> None:
             file = self._workers.run(_calibrate, material, request, priors, eyes, progress=progress)
-            model = self._library.add_model(file, request.name or material.name)
+            model = self._library.add_model(file, request.name or material.name, request.sessions + request.recordings)
             job.model, job.quality = model.id, model.quality
 
         return self._submit("calibration", job, work)

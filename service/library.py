@@ -1,7 +1,7 @@
 """Models and uploaded recordings."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
@@ -27,9 +27,9 @@ class Library:
     def __init__(self, folder: DataFolder, store: Store, workers: Workers) -> None:
         self._folder, self._store, self._workers = folder, store, workers
 
-    def add_model(self, file: bytes, name: str | None) -> StoredModel:
-        id = new_id()
-        model = StoredModel(id=id, created=datetime.now(UTC), name=name or id, quality=Model.from_bytes(file).quality)
+    def add_model(self, file: bytes, name: str | None, sources: Sequence[str] = ()) -> StoredModel:
+        id, quality = new_id(), Model.from_bytes(file).quality
+        model = StoredModel(id=id, created=datetime.now(UTC), name=name or id, quality=quality, sources=list(sources))
         self._store.put_model_file(id, file)
         self._store.put("model", id, model)
         return model

@@ -96,6 +96,7 @@ class Pump:
         batch = self._conditioner.convert(raw)
         self.behind = len(batch.stamps) > 4 * POLL * engine.signal.rate
         self.flow.hear(batch, self.behind, now)
+        batch.notices += self.flow.late(batch.markers, engine, now)
         engine.receive(batch.samples[:, self._order], batch.stamps, batch.markers, batch.notices, self._previous_start)
         yield from engine.events()
         self._core.samples += len(raw.stamps)

@@ -33,9 +33,8 @@ def open_live(request: SessionRequest, next_item: Callable[[], NextItem]) -> Sou
         case Simulated(simulated=settings):
             feed = SimulatedFeed(settings, request.task, next_item, now)
         case Ingested(ingest=layout):
-            feed = IngestFeed(
-                Layout(layout.rate, tuple(Channel(name, unit="uV") for name in layout.channels), layout.name)
-            )
+            channels = tuple(Channel(name, unit="uV") for name in layout.channels)
+            feed = IngestFeed(Layout(layout.rate, channels, layout.name, simulated=layout.simulated))
         case _:
             feed = LslFeed(None, markers) if markers else IngestFeed(NO_EEG)
     return _conditioned(feed, request.rig, request)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rewp.engine.marker import Marker
+from rewp.engine.signal import MISSING
 from support.signals import START, codes, drive, make_engine, noise, of_type, regular, task_markers
 
 EEG = noise(26)
@@ -108,7 +109,7 @@ def test_samples_out_of_order_cost_their_trial(order):
     assert statuses(run(EEG[order], STAMPS[order])[0]) == ["ok", "rejected", "ok"]
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38, 187_500])
 def test_values_that_are_no_numbers_do_not_poison_the_filter(value):
     eeg = EEG.copy()
     eeg[at(14.1) : at(14.2)] = value
@@ -117,7 +118,7 @@ def test_values_that_are_no_numbers_do_not_poison_the_filter(value):
         engine = make_engine(decode=False, observer=lambda _, evidence: seen.append(evidence))
         events = drive(engine, data, STAMPS, task_markers(ONSETS))
         if data is eeg:
-            assert [trial["reason"] for trial in of_type(events, "trial")] == [None, "missing samples (NaN)", None]
+            assert [trial["reason"] for trial in of_type(events, "trial")] == [None, MISSING, None]
             assert codes(events) == ["missing_samples"]
     np.testing.assert_allclose(seen[2].epoch, seen[5].epoch, atol=0.2)
 

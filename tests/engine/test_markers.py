@@ -20,9 +20,15 @@ def trials(*markers, **options):
     return of_type(read(*markers, **options), "trial")
 
 
-@pytest.mark.parametrize("label", ["S 31", "S  31", "Stimulus/S 31", "mk7=S 31", "s31", " S 31\n"])
+@pytest.mark.parametrize(
+    "label", ["S 31", "S  31", "Stimulus/S 31", "mk7=S 31", "s31", " S 31\n", "feedback/S 31", "S 31/7"]
+)
 def test_spellings_of_a_label(label):
     assert trials((2, label), marker_map={"S 31": MAP["31"]})[0]["reward"] == 1
+
+
+def test_accents_meet_however_they_are_composed():
+    assert label_key("r\u00e9ussi") == label_key("re\u0301ussi")
 
 
 def test_numbers_meet_but_other_labels_stay_apart():

@@ -13,7 +13,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def simulated(tmp_path_factory):
-    """A folder with two runs whose effects are large enough for a short calibration, and `model.rewp` from the first."""
+    """Two runs whose effects are large enough for a short calibration, and `model.rewp` from the first."""
     folder = tmp_path_factory.mktemp("simulated")
     rewp("simulate", "-o", folder, "--runs", 2, "--trials", 60, "--channels", 16, "--effect", 3)
     rewp("calibrate", folder / "run-1.vhdr", "--markers", folder / "markers.toml", "-o", folder / "model.rewp")

@@ -82,8 +82,8 @@ def test_off_loopback_a_token_is_made_and_kept_out_of_the_log(tmp_path):
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_tls_serves_https_and_secure_websockets(tmp_path):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=rewp", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*make, "-out", cert, "-keyout", key], check=True, capture_output=True)
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=rewp -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
     with Server(tmp_path / "data", "--tls-cert", cert, "--tls-key", key) as server:
         assert server.url.startswith("https://")
         with server.socket(server.open(loop="behaviour"), ssl=ssl.create_default_context(cafile=cert)) as socket:

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import ConnectionClosed
 
-from support.sender import INGEST, Experiment, eeg_message, same_trials
+from support.sender import INGEST, Experiment, eeg_message, marker_message, same_trials
 from support.server import until
 from support.signals import MAP, NAMES, START, codes, of_type
 
@@ -126,6 +126,19 @@ def test_averages_and_traces_show_the_signal(server):
     difference = [win - loss for win, loss in zip(live["win"][0], live["loss"][0], strict=True)]
     assert live["times"][difference.index(max(difference))] == pytest.approx(0.3, abs=0.03)
     assert server.call("GET", f"/v1/sessions/{id}/averages?channel=FCz") == live
+
+
+def test_a_late_marker_is_decoded_from_history_and_reported(server):
+    experiment, id = Experiment(1), server.open(**INGEST)
+    with server.socket(id, "ingest") as socket:
+        socket.send(eeg_message(experiment.eeg, 0))
+        until(lambda: server.state(id)["health"]["seconds"] == 3)
+        for marker in experiment.markers:
+            socket.send(marker_message(marker))
+        events = server.events(id, trials=1)
+    server.act(id, "stop")
+    assert codes(events) == ["started", "late_marker"]
+    same_trials(events[-1:], server.trials(played(server, 1)))
 
 
 def test_a_marker_sent_again_under_its_key_counts_once(server):
