@@ -1,5 +1,6 @@
 """Learning curves, of people and of the model (Williams et al. 2019, tables 1 and 2)."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,27 +16,30 @@ MEASURES = ("accuracy", "rt", "amplitude")
 TRENDS = ("linear", "exponential", "power")
 TRIALS = np.arange(1.0, REPEATS + 1)
 MIN_WORDS = 5
+Summary = Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True)
 class Course:
-    """One learner's means over words. The amplitude waits for the window, which in a group depends on everyone."""
+    """One learner's trials. The amplitude waits for the window, which in a group depends on everyone."""
 
-    accuracy: np.ndarray
+    showing: np.ndarray
+    correct: np.ndarray
     rt: np.ndarray
     waves: Waves | None
 
-    def measures(self, latency: float | None) -> np.ndarray:
+    def measures(self, latency: float | None, summary: Summary = mean_known) -> np.ndarray:
         """(`MEASURES`, `TRIALS`)."""
         amplitudes = np.full(REPEATS, np.nan)
         if self.waves and latency is not None:
-            amplitudes = np.array([amplitude(self.waves.mean(name), latency) for name in CORRECT])
-        return np.array([self.accuracy, self.rt, amplitudes])
+            each = amplitude(self.waves.trials, latency)
+            amplitudes = np.array([summary(each[self.waves.conditions[name]]) for name in CORRECT])
+        return np.array([*(by_count(values, self.showing, summary) for values in (self.correct, self.rt)), amplitudes])
 
 
-def by_count(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The mean at a word's first, second, ... fifth trial."""
-    return np.array([mean_known(values[counts == count]) for count in TRIALS])
+def by_count(values: np.ndarray, counts: np.ndarray, summary: Summary = mean_known) -> np.ndarray:
+    """Over words, at their first, second, ... fifth trial."""
+    return np.array([summary(values[counts == count]) for count in TRIALS])
 
 
 def course(trials: pd.DataFrame, waves: Waves | None) -> Course:
@@ -44,7 +48,17 @@ def course(trials: pd.DataFrame, waves: Waves | None) -> Course:
         raise Unsupported("Learning curves follow words through their first trials, and the markers name no stimulus.")
     if (words := int((showing == REPEATS).sum())) < MIN_WORDS:
         raise Unsupported(f"{words} stimuli were shown {REPEATS} times; a curve needs {MIN_WORDS} of them.")
-    return Course(by_count(column(trials, "positive"), showing), by_count(column(trials, "rt"), showing), waves)
+    return Course(showing, column(trials, "positive"), column(trials, "rt"), waves)
+
+
+def pool_courses(people: Sequence[Course], latency: float | None) -> Numbers:
+    """One person's standard errors are across words; those of several are across people, less each one's level."""
+    pooled = fit_curves(np.array([person.measures(latency) for person in people]))
+    if len(people) == 1:
+        errors = dict(zip(MEASURES, people[0].measures(latency, standard_error), strict=True))
+        for name, measure in pooled["measures"].items():
+            measure["se"] = errors[name]
+    return pooled
 
 
 def fit_curves(learners: np.ndarray) -> Numbers:
@@ -69,11 +83,12 @@ def _trends(values: np.ndarray) -> Numbers:
     logs, trials = np.log(values + shift), np.broadcast_to(TRIALS, values.shape)
     fits = regress(values, trials), regress(logs, trials), regress(logs, np.log(trials))
     trends = {name: fit for name, fit in zip(TRENDS, fits, strict=True) if fit}
+    changes = any(fit["p"] < 0.05 for fit in trends.values())
     return {
         "values": values,
         "mean": mean_known(values),
         "se": standard_error(values - mean_known(values.T)[:, None]),
         "shift": shift,
         "trends": trends,
-        "best": max(trends, key=lambda name: trends[name]["r2"], default=None),
+        "best": max(trends, key=lambda name: trends[name]["r2"]) if changes else None,
     }

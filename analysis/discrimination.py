@@ -43,8 +43,10 @@ def class_sizes(name: str, groups: np.ndarray) -> tuple[int, int]:
     return int((signs < 0).sum()), int((signs > 0).sum())
 
 
-def too_few(names: Sequence[str]) -> str:
+def too_few(names: Sequence[str], groups: np.ndarray) -> str:
     labels = "; ".join(COMPARISONS[name].label.lower() for name in names)
+    if alike := [valence for valence in UNSIZED if valence in groups and f"low_{valence}" not in groups]:
+        return f"The {' and the '.join(alike)} errors do not differ in size, which leaves out: {labels}."
     return f"A comparison needs {MIN_TRIALS} usable trials on each side, which leaves out: {labels}."
 
 

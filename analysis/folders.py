@@ -5,6 +5,7 @@ from pathlib import Path
 from ..common.errors import InputError
 from ..schema.rigs import Rig
 from ..streams.files import find_recordings
+from ..streams.marker_file import Setup, read_setup
 from ..streams.runs import Run, open_runs
 
 EYE_RUN = "eyes.*"
@@ -12,6 +13,12 @@ EYE_RUN = "eyes.*"
 
 def people_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.is_dir() and path.name.casefold().startswith("sub-"))
+
+
+def setup_of(folder: Path, markers: Path | None, rig: str | None) -> Setup:
+    """One person's marker map and rig. The map is by default the `markers.toml` in their folder, or beside it."""
+    usual = (place / "markers.toml" for place in (folder, folder.absolute().parent))
+    return read_setup(markers or next(filter(Path.is_file, usual), None), rig)
 
 
 def open_folder(folder: Path, rig: str | Rig | None, eyes: Path | None) -> tuple[list[Run], Run | None]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..streams.marker_file import Setup
-from .folders import open_folder
+from .folders import open_folder, setup_of
 from .outputs import prepare, write
 from .page import render
 from .parallel import share_out
@@ -26,10 +26,11 @@ class Finished:
 
 def group_report(
     folders: Sequence[Path],
-    setup: Setup,
     output: Path,
+    title: str,
     *,
-    title: str = "Group",
+    markers: Path | None = None,
+    rig: str | None = None,
     eyes: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -48,7 +49,12 @@ def group_report(
     prepare(output)
     outcomes: dict[str, Finished | str] = {}
     progress(0, f"Analysing {len(folders)} people")
-    tasks = {each.name: partial(_analyse, each.absolute(), setup, eyes, seed) for seed, each in enumerate(folders)}
+    tasks = {}
+    for seed, folder in enumerate(folders):
+        try:
+            tasks[folder.name] = partial(_analyse, folder.absolute(), setup_of(folder, markers, rig), eyes, seed)
+        except InputError as error:
+            outcomes[folder.name] = str(error)
     for name, outcome in share_out(tasks, jobs, scheduler):
         outcomes[name] = outcome
         progress(0.95 * len(outcomes) / len(folders), f"Finished {name} ({len(outcomes)} of {len(folders)})")

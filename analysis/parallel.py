@@ -17,7 +17,7 @@ def share_out(
 ) -> Iterator[tuple[str, Result | str]]:
     """Each task's name with its result, or with why it has none, as they finish. One failure costs no other."""
     waiting = dict(tasks)
-    with _backend(min(effective_n_jobs(jobs), len(tasks)), scheduler):
+    with _backend(min(effective_n_jobs(jobs), len(tasks) or 1), scheduler):
         work = (delayed(_attempt)(name, task) for name, task in tasks.items())
         # Only a worker's death gets past `_attempt`. It takes the other tasks along, so those then go one by one.
         with suppress(Exception):

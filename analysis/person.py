@@ -106,7 +106,7 @@ def _discriminate(person: Person, epochs: Epochs, threads: int, progress: Progre
     groups, sizes = trials["group"].to_numpy(object), column(trials, "abs_rpe")
     names, swept = discriminate(epochs, groups, threads, progress)
     if lacking := [name for name in COMPARISONS if name not in names]:
-        person.left_out["comparisons"] = too_few(lacking) if np.isfinite(sizes).any() else behaviour.NO_CHOICES
+        person.left_out["comparisons"] = too_few(lacking, groups) if np.isfinite(sizes).any() else behaviour.NO_CHOICES
     found = components(epochs, groups, names, swept)
     person.run("discrimination", curves, names, swept, groups)
     person.run("scalp_maps", scalp_maps, epochs, found)

@@ -68,7 +68,7 @@ def _head(axes: Axes, by_channel: dict[str, float], opacity: float) -> None:
     options = {"sphere": 1.0, "contours": 0, "cmap": "RdBu_r", "sensors": False, "vlim": (-limit, limit)}
     image, _ = plot_topomap(values, places, axes=axes, show=False, extrapolate="head" if dense else "local", **options)
     image.set_alpha(opacity)
-    axes.scatter(places[:, 0], places[:, 1], s=1 if dense else 6, color=INK, linewidths=0)
+    axes.scatter(places[:, 0], places[:, 1], s=1 if dense else 10, color=INK, ec="white", lw=0 if dense else 0.5)
 
 
 def _flattened(channels: list[str]) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .behaviour import UNCERTAINTIES
+from .behaviour import NO_CHOICES, UNCERTAINTIES
 from .components import Component, Key
 from .conditions import COMPARISONS, column
 from .discrimination import windows_in
@@ -26,6 +26,8 @@ STAYING = {
 def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component], swept: Sweep) -> list[Numbers]:
     """One row for each slope. `trials` are the rows of the trial table that the epochs hold."""
     size, rows = column(trials, "abs_rpe"), []
+    if np.isnan(size).all():
+        raise Unsupported(NO_CHOICES)
     uncertainties = [np.tile(column(trials, name), (len(swept.tested), 1)) for name in UNCERTAINTIES]
     electrodes = (window_means(epochs.data[:, :, epochs.zero :], epochs.rate) - epochs.baseline())[windows_in("late")]
     for (name, _), component in found.items():
@@ -47,7 +49,7 @@ def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component
             (slope,) = _slopes(column(trials, "stay"), [found[key].amplitudes], 2)
             rows.append({"model": "stay", "comparison": label, "group": "all", "predictor": "component"} | slope)
     if not (rows := [row for row in rows if np.isfinite(row["estimate"])]):
-        raise Unsupported("The regressions need choices, and enough trials with errors of different sizes.")
+        raise Unsupported("The regressions need more trials with errors of different sizes.")
     return rows
 
 

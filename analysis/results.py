@@ -9,7 +9,7 @@ import numpy as np
 
 from .behaviour import pool_learner, pool_staying, pool_uncertainty
 from .components import pool_scalp_maps
-from .curves import fit_curves
+from .curves import fit_curves, pool_courses
 from .discrimination import peaks, pool_discrimination
 from .erps import pool_erps
 from .methods import methods
@@ -36,9 +36,9 @@ def results_of(people: Sequence[Person], title: str) -> Numbers:
     """Each analysis is pooled over those whose data supported it, and is None if nobody's did."""
     pooled: Numbers = {name: pool(each) if (each := found(people, name)) else None for name, pool in POOLS.items()}
     latency = pooled["reward_positivity"]["latency"] if pooled["reward_positivity"] else None
-    courses = np.array([course.measures(latency) for course in found(people, "learning_curves")])
-    pooled["learning_curves"] = fit_curves(courses) if len(courses) else None
-    pooled["model"] = pool_model(found(people, "model")) if len(courses) else None
+    courses = found(people, "learning_curves")
+    pooled["learning_curves"] = pool_courses(courses, latency) if courses else None
+    pooled["model"] = pool_model(found(people, "model")) if courses else None
 
     left_out: dict[str, dict[str, list[str]]] = {}
     for person in people:

@@ -2,6 +2,9 @@
 
 The paper gives only the mean of each tuned parameter and its 95% interval, so the learners' parameters are drawn from
 normal distributions with the spread that those imply, within the paper's bounds.
+
+The model's error shrinks by a constant factor on each correct trial, so it is exactly exponential, and cannot give the
+paper's figures. The last column adds 1 to each measure before its logarithm, which the paper does not mention.
 """
 
 import argparse
@@ -23,30 +26,33 @@ def study(seed):
     for learner in range(LEARNERS):
         parameters = {}
         for name, (mean, low, high) in TUNED.items():
-            spread = (high - low) / 2 / stats.t.ppf(0.975, LEARNERS - 1) * np.sqrt(LEARNERS)
-            parameters[name] = float(np.clip(rng.normal(mean, spread), *BOUNDS[name]))
+            sd = (high - low) / 2 / stats.t.ppf(0.975, LEARNERS - 1) * np.sqrt(LEARNERS)
+            parameters[name] = float(np.clip(rng.normal(mean, sd), *BOUNDS[name]))
         learners.append(model_measures(seed * LEARNERS + learner, **parameters))
     return np.array(learners)
 
 
-def row(name, trend, paper, values):
-    print(f"{name:<10} {trend:<13} {paper:.3f}  {np.median(values):.3f}  {min(values):.3f} to {max(values):.3f}")
+def spread(values):
+    return f"{np.median(values):.3f} ({min(values):.3f} to {max(values):.3f})"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=10)
-    parser.add_argument("--offset", type=float, default=0, help="add this to every measure before its logarithm")
-    options = parser.parse_args()
-    studies = [fit_curves(study(seed) + options.offset) for seed in range(options.studies)]
-    print("R2GLMM                   paper  median and range over studies")
+    studies = [study(seed) for seed in range(parser.parse_args().studies)]
+    readings = [[fit_curves(learners + offset) for learners in studies] for offset in (0, 1)]
+    print("R2GLMM: median and range over studies\n")
+    print("| Measure | Trend | Paper | rewp | rewp, log(1 + measure) |\n|-|-|-|-|-|")
     for name in MEASURES:
-        measures = [each["measures"][name] for each in studies]
+        measures = [[fit["measures"][name] for fit in fits] for fits in readings]
         for trend, paper in zip(TRENDS, TABLE_1[name], strict=True):
-            row(name, trend, paper, [measure["trends"][trend]["r2"] for measure in measures])
-        print(f"{'':<10} power law best in {sum(m['best'] == 'power' for m in measures)} of {len(studies)}")
+            cells = (spread([measure["trends"][trend]["r2"] for measure in each]) for each in measures)
+            print(f"| {name} | {trend} | {paper:.3f} | {' | '.join(cells)} |")
+        wins = (f"{sum(measure['best'] == 'power' for measure in each)} of {len(each)}" for each in measures)
+        print(f"| {name} | power law best | yes | {' | '.join(wins)} |")
     for name, paper in TABLE_2.items():
-        row(name, "by amplitude", paper, [each["amplitude_predicts"][name]["r2"] for each in studies])
+        ours = spread([fit["amplitude_predicts"][name]["r2"] for fit in readings[0]])
+        print(f"| {name} | from amplitude | {paper:.3f} | {ours} | |")
 
 
 if __name__ == "__main__":

@@ -85,7 +85,8 @@ def _findings(results: dict[str, Any]) -> list[str]:
     for name, peak in results["peaks"].items():
         if peak:
             verdict = f"{1000 * peak['latency']:.0f} ms" if peak["significant"] else "not found"
-            lines.append(f"{name:<18} {verdict:<10} Az {peak['az']:.3f}, threshold {peak['threshold']:.3f}")
+            edge = ", still rising at the edge of its range" if peak["significant"] and peak["on_slope"] else ""
+            lines.append(f"{name:<18} {verdict:<10} Az {peak['az']:.3f}, threshold {peak['threshold']:.3f}{edge}")
     if positivity := results["reward_positivity"]:
         test = positivity["difference"]
         verdict = f"{1000 * positivity['latency']:.0f} ms" if positivity["significant"] else "not found"

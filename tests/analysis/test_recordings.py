@@ -83,7 +83,9 @@ def test_bad_channels_are_dropped_and_a_bad_fcz_is_interpolated(tmp_path):
     assert found["reward_positivity"]["site"] == "FCz"
     raw = mne.io.read_raw(tmp_path / "run-1.fif", preload=True, verbose="error").set_montage("colin27_1005")
     raw.info["bads"] = list(faults)
-    run["FCz"] = 1e6 * raw.apply_function(lambda x: np.nan_to_num(x)).interpolate_bads(verbose="error").get_data("FCz")[0]
+    run["FCz"] = (
+        1e6 * raw.apply_function(lambda x: np.nan_to_num(x)).interpolate_bads(verbose="error").get_data("FCz")[0]
+    )
     assert positivity(found) == pytest.approx(positivity(results(run.runs(tmp_path / "mended"))), rel=0.05)
     assert "T8" not in found["scalp_maps"]["valence"]["late"]
 
