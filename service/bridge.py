@@ -35,7 +35,7 @@ class Bridge:
     def request(self) -> dict[str, Any]:
         """The fields of a session that takes this stream."""
         layout, rig = self._feed.layout, self._conditioner.rig
-        ingest = IngestLayout(rate=layout.rate, channels=self._names, name=layout.name)
+        ingest = IngestLayout(rate=layout.rate, channels=self._names, name=layout.name, simulated=layout.simulated)
         return {"eeg": Ingested(ingest=ingest), "rig": rig.model_copy(update={"unit": rig.unit and "uV"})}
 
     def attach(self, session: SessionState) -> None:

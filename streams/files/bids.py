@@ -9,6 +9,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.tables import numbers, read_table
+from ...engine.marker import label_key
 from .annotations import add_annotations
 from .grid import GridRecording
 from .guards import confine, reading
@@ -53,8 +54,7 @@ def _apply_events(recording: GridRecording, path: Path) -> None:
     values = defaultdict(set)
     for cells in filter(None, parts):
         values[cells[0]].add(cells[-1])
-    # As in MNE-BIDS, the value joins the label only where one trial_type has several.
-    labels = ["/".join(cells if cells and len(values[cells[0]]) > 1 else cells[:1]) for cells in parts]
+    labels = [_label(cells, varies=len(values[cells[0]]) > 1) if cells else "" for cells in parts]
 
     rate = recording.layout.rate
     places = numbers(table["onset"]) * rate
@@ -68,6 +68,14 @@ def _apply_events(recording: GridRecording, path: Path) -> None:
         recording.warnings.append(f"{len(untimed)} events in {path.name} have no onset, as on line {untimed[0]}.")
     recording.marks = []
     add_annotations(recording, [row for row in zip(places.tolist(), lengths.tolist(), labels, strict=True) if row[2]])
+
+
+def _label(cells: list[str], varies: bool) -> str:
+    """`trial_type/value`, which a marker map meets whole or by either part."""
+    kind, value = cells[0], re.sub(r"^(-?\d+)[.,]0*$", r"\1", cells[-1])
+    # Beside a type that is itself a trigger code, converters put a running number, which could pass for another code.
+    is_code = re.fullmatch(r"[sr]?\d+", label_key(kind))
+    return kind if label_key(kind) == label_key(cells[-1]) or (is_code and not varies) else f"{kind}/{value}"
 
 
 def _apply_channels(recording: GridRecording, path: Path) -> None:

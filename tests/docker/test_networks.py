@@ -18,7 +18,20 @@ import json, sys
 from urllib.request import ProxyHandler, Request, build_opener
 headers = {"Authorization": "Bearer secret", "Content-Type": "application/json"}
 body = sys.argv[2].encode() or None
-print(build_opener(ProxyHandler({})).open(Request("http://127.0.0.1:8420/v1" + sys.argv[1], body, headers)).read().decode())
+request = Request("http://127.0.0.1:8420/v1" + sys.argv[1], body, headers)
+print(build_opener(ProxyHandler({})).open(request).read().decode())
+"""
+RIG = """
+import time, numpy, pylsl
+info = pylsl.StreamInfo("cap", "EEG", 4, 250, "float32", "serial")
+info.set_channel_labels(["Fz", "FCz", "Cz", "Pz"])
+eeg, task = pylsl.StreamOutlet(info), pylsl.StreamOutlet(pylsl.StreamInfo("task", "Markers", 1, 0, "string", "task"))
+start, random = pylsl.local_clock(), numpy.random.default_rng(0)
+for chunk in range(1, 2000):
+    time.sleep(max(0, start + chunk / 10 - pylsl.local_clock()))
+    eeg.push_chunk(random.normal(0, 5, (25, 4)), start + chunk / 10)
+    if chunk % 5 == 0:
+        task.push_sample(['{"event": "feedback"}'], start + chunk / 10)
 """
 
 
@@ -73,6 +86,26 @@ def test_a_named_peer_is_reached_even_through_address_translation(machines, reco
     assert 0 < call("/clock")["now"] - (first["stamp"] - first["onset"]) < 120
 
 
+def test_a_peer_that_restarts_while_its_cable_is_out_is_taken_up_again(machines, tmp_path):
+    amplifier, router, service = machines
+    rig = amplifier.start(sys.executable, "-c", RIG, stderr=subprocess.DEVNULL)
+    call = serve(service, tmp_path / "data", REWP_LSL_PEERS=AMPLIFIER)
+    session = "/sessions/" + call("/sessions", {"eeg": {"lsl": "cap"}, "markers": {"lsl": "task"}})["id"]
+
+    def decoded_since(moment):
+        return [trial for trial in call(f"{session}/trials") if trial["status"] == "ok" and trial["stamp"] > moment]
+
+    until(lambda: decoded_since(0))
+    router.shell("ip link set amplifier down")
+    rig.kill()
+    until(lambda: call(session)["health"]["stream"] == "lost")
+    amplifier.start(sys.executable, "-c", RIG, stderr=subprocess.DEVNULL)
+    back = call("/clock")["now"]
+    router.shell("ip link set amplifier up")
+    assert until(lambda: decoded_since(back))[0]["stamp"] < call("/clock")["now"]
+    assert call(session)["health"]["stream"] == "flowing"
+
+
 def test_the_bridge_loses_nothing_in_an_outage(machines, recording, tmp_path):
     amplifier, router, service = machines
     call = serve(service, tmp_path / "data")
@@ -88,5 +121,6 @@ def test_the_bridge_loses_nothing_in_an_outage(machines, recording, tmp_path):
 
     first = assert_as_decoded(call, session, recording)[0]
     assert 0 < call("/clock")["now"] - (first["stamp"] - first["onset"]) < 120
+    assert call(f"/sessions/{session}")["simulated"]
     samples = json.loads(rewp("inspect", recording, "--json").stdout)["samples"]
     until(lambda: round(call(f"/sessions/{session}")["health"]["seconds"] * 250) == samples)

@@ -1,4 +1,5 @@
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -8,9 +9,12 @@ import numpy as np
 import pylsl
 import pytest
 
+from rewp.common.errors import InputError
+from rewp.service.cli import bridge as command
 from support.amplifier import CAP, marker_outlet, outlet, unique
 from support.bench import CODES, MARKER_MAP, ONSETS, Session, clean_trials, experiment, served
-from support.command import REWP, rewp
+from support.command import REWP
+from support.server import until
 
 EEG = experiment()
 
@@ -63,14 +67,44 @@ def test_it_feeds_a_session_that_exists_in_that_sessions_order(client):
         assert_as_clean(client, session)
 
 
-def test_bad_input_is_explained(client):
+def test_it_ends_with_a_message_when_its_session_is_deleted(client):
+    name = unique()
+    source, words = outlet(name), [REWP, "bridge", client.url, "--lsl", name]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            session = process.stdout.readline().strip()
+            client.stop(session)
+            client.delete(session)
+            until(lambda: source.push_chunk(EEG[:10]) or process.poll() is not None)
+        finally:
+            process.kill()
+        last_line = process.stderr.read().splitlines()[-1]
+    assert (process.returncode, last_line.startswith("Error: "), "deleted" in last_line) == (1, True, True)
+
+
+def test_bad_input_is_explained(client, tmp_path, monkeypatch, capsys):
+    """In this process, to save a start for each."""
     name = unique()
     _source = outlet(name)
     other = client.open(eeg={"ingest": {"rate": 250, "channels": ["Fz", "T7"]}}).id
-    for arguments, cause in (
-        ([], "--lsl"),
-        (["--lsl", name, "--session", other], "lacks T7"),
-        (["--lsl", name, "--session", "absent"], "absent"),
-    ):
-        done = rewp("bridge", client.url, *arguments, check=False)
-        assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
+    (junk := tmp_path / "junk.pem").write_bytes(b"junk")
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        nobody = f"127.0.0.1:{silent.getsockname()[1]}"
+        for url, options, cause in (
+            (client.url, {"lsl": None}, "--lsl"),
+            (client.url, {"session": other}, "lacks T7"),
+            (client.url, {"session": "absent"}, "absent"),
+            (client.url, {"model": "absent.rewp"}, "absent.rewp"),
+            (client.url, {"model": str(junk)}, "model"),
+            (client.url, {"participant": "p" * 300}, "participant"),
+            (client.url, {"token": "pässword"}, "token"),
+            (f"{client.url}/static", {}, "address"),
+            (nobody, {}, "rewp serve"),
+            ("http://127.0.0.1:port", {}, "address"),
+            (f"https://{nobody}", {"tls_cert": junk}, "junk.pem"),
+        ):
+            with pytest.raises(InputError, match=cause):
+                command.bridge(url, **{"lsl": name} | options)
+    assert capsys.readouterr().out == ""

@@ -215,7 +215,9 @@ def test_both_clocks_jump_back(wire, clean):
 def test_late_markers_are_cut_from_history_or_expire(wire, clean):
     wire.push_span(0, SECONDS)
     wire.mark()
-    reasons = rejected(wire.session.finish()[0], clean, 0.01)
+    trials, told = wire.session.finish()
+    reasons = rejected(trials, clean, 0.01)
+    assert "late_marker" in told
     assert set(reasons) >= {index for index, onset in enumerate(ONSETS) if onset < SECONDS - 13}
     assert all("expired" in reason and ONSETS[index] < SECONDS - 10 for index, reason in reasons.items())
 

@@ -1,9 +1,13 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from rewp.common.errors import InputError
 from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
 from rewp.streams.marker_file import Setup, read_setup
+from rewp.streams.rigs import presets
 
 MAP = {"S 11": MarkerFields(event="trial", options=["Ä", "B"]), "31": MarkerFields(event="feedback", reward=0.5)}
 TOML = '[markers]\n"S 11" = { event = "trial", options = ["Ä", "B"] }\n31 = { event = "feedback", reward = 0.5 }\n'
@@ -67,3 +71,12 @@ def test_the_rig(tmp_path):
 def test_faults_are_named(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         setup_of(tmp_path, content, name)
+
+
+def test_the_manuals_examples_read(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "rigs.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```(toml|csv)\n(.*?)```", manual, re.DOTALL)
+    rig, toml, table = (setup_of(tmp_path, text, f"map.{kind}") for kind, text in examples)
+    assert (rig.rig.preset, rig.marker_map) == ("biosemi64", {})
+    assert table.marker_map == {label: toml.marker_map[label] for label in ("S 11", "S 20", "S 31")}
+    assert [name for name in [*presets(), *Rig.model_fields] if f"`{name}`" not in manual] == []

@@ -8,8 +8,10 @@ import pytest
 from scipy.io import loadmat, savemat
 
 from rewp.common.errors import InputError
+from rewp.engine.engine import Engine
+from rewp.schema.markers import MarkerFields
 from rewp.streams.files import find_recordings, open_recording
-from rewp.streams.runs import open_runs
+from rewp.streams.runs import open_runs, play
 from support.recordings import (
     NAMES,
     RATE,
@@ -277,13 +279,17 @@ def test_bids_tables(tmp_path):
         "onset duration trial_type value",
         "1 0 win 31",
         "2.004 n/a cue 11",
-        "3 0 cue 12",
+        "3 0 cue 12.0",
         "4 0 n/a 9",
+        "5 0 10 2",
         "n/a 0 win 31",
     ]
     events.write_text("\n".join(rows).replace(" ", "\t"), encoding="utf-8")
     (tmp_path / "sub-1_task-x_channels.tsv").write_text("name\ttype\nFz\tVEOG\nCz\tn/a\n", encoding="utf-8")
-    assert marked(read_all(path)) == [(250, "win"), (501, "cue/11"), (750, "cue/12"), (1000, "9")]
+    assert marked(read_all(path)) == [(250, "win/31"), (501, "cue/11"), (750, "cue/12"), (1000, "9"), (1250, "10")]
+    for label in ("win", "31", "win/31"):
+        engine = Engine(RATE, NAMES[1:], {label: MarkerFields(event="feedback")})
+        assert [event.onset for event in play(engine, open_runs([path])) if event.type == "trial"] == [1]
     assert open_runs([path])[0].channels == NAMES[1:]
     events.write_text("onset\ttrial_type\n1000\twin\n", encoding="utf-8")
     with pytest.raises(InputError, match=r"events\.tsv lie past the end"):
