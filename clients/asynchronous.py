@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
+from pydantic import RootModel
 from pydantic_core import to_jsonable_python
 
 from ..schema.events import EVENT, Event
@@ -61,18 +62,18 @@ class AsyncClient:
 
     async def streams(self) -> list[StreamSummary]:
         """The LSL streams in reach of the service."""
-        return [StreamSummary(**stream) for stream in await self._call("GET", "/streams")]
+        return await self._call(list[StreamSummary], "GET", "/streams")
 
     async def open(self, **request: Any) -> SessionState:
         """Open a session. The keywords are the fields of `SessionRequest`."""
-        return SessionState(**await self._call("POST", "/sessions", json=_body(request)))
+        return await self._call(SessionState, "POST", "/sessions", json=_body(request))
 
     async def sessions(self) -> list[SessionState]:
         """Newest first."""
-        return [SessionState(**state) for state in await self._call("GET", "/sessions")]
+        return await self._call(list[SessionState], "GET", "/sessions")
 
     async def state(self, session: Ref) -> SessionState:
-        return SessionState(**await self._call("GET", _path(session)))
+        return await self._call(SessionState, "GET", _path(session))
 
     async def pause(self, session: Ref) -> SessionState:
         return await self._command(session, "pause")
@@ -96,15 +97,15 @@ class AsyncClient:
         return await self._command(session, "decode", changes)
 
     async def map_markers(self, session: Ref, marker_map: dict[str, Any]) -> None:
-        await self._call("PUT", f"{_path(session)}/marker_map", json=_body(marker_map))
+        await self._call(object, "PUT", f"{_path(session)}/marker_map", json=_body(marker_map))
 
     async def delete(self, session: Ref) -> None:
         """Delete a session with all its data."""
-        await self._call("DELETE", _path(session))
+        await self._call(object, "DELETE", _path(session))
 
     async def mark(self, session: Ref, marker: str | MarkerFields | None = None, /, **fields: Any) -> None:
         """Send one marker, stamped when it arrives. Feedback needs the exact stamps of a `sender`."""
-        await self._call("POST", f"{_path(session)}/markers", json=marker_json(marker, fields))
+        await self._call(object, "POST", f"{_path(session)}/markers", json=marker_json(marker, fields))
 
     async def sender(
         self, session: Ref, clock: Callable[[], float] = time.perf_counter, limit: int = 256 << 20
@@ -145,8 +146,9 @@ class AsyncClient:
         while True:
             try:
                 try:
-                    answer = await self._call("POST", f"{_path(session)}/next", json={"after_trial": after_trial})
-                    return NextItem(**answer)
+                    return await self._call(
+                        NextItem, "POST", f"{_path(session)}/next", json={"after_trial": after_trial}
+                    )
                 except ServiceError as error:
                     if error.status != CONFLICT or (await self.state(session)).status != "interrupted":
                         raise
@@ -159,15 +161,14 @@ class AsyncClient:
         """One row a trial. Nested fields become columns such as `valence.p_positive` and `learner.rpe`."""
         from .table import trial_table
 
-        return trial_table(await self._call("GET", f"{_path(session)}/trials"))
+        return trial_table(await self._call(list[dict[str, Any]], "GET", f"{_path(session)}/trials"))
 
     async def knowledge(self, session: Ref) -> Knowledge | None:
-        knowledge = await self._call("GET", f"{_path(session)}/knowledge")
-        return knowledge and Knowledge(**knowledge)
+        return (await self._call(RootModel[Knowledge | None], "GET", f"{_path(session)}/knowledge")).root
 
     async def averages(self, session: Ref, channels: Iterable[str] = ()) -> Averages:
         """The win and loss ERPs, by default of all channels."""
-        return Averages(**await self._call("GET", f"{_path(session)}/averages", params={"channel": list(channels)}))
+        return await self._call(Averages, "GET", f"{_path(session)}/averages", params={"channel": list(channels)})
 
     async def download(self, session: Ref, what: Literal["trials.csv", "recording", "model"], to: File) -> Path:
         return await self._save(f"{_path(session)}/{what}", to)
@@ -176,14 +177,14 @@ class AsyncClient:
         """Upload consecutive runs of one person: all of their files, or a zip. A TOML file is their marker map."""
         with ExitStack() as stack:
             parts = [("files", (path.name, stack.enter_context(path.open("rb")))) for path in map(Path, files)]
-            return Upload(**await self._call("POST", "/recordings", files=parts, timeout=None))
+            return await self._call(Upload, "POST", "/recordings", files=parts, timeout=None)
 
     async def models(self) -> list[StoredModel]:
-        return [StoredModel(**model) for model in await self._call("GET", "/models")]
+        return await self._call(list[StoredModel], "GET", "/models")
 
     async def upload_model(self, file: File) -> StoredModel:
         path = Path(file)
-        return StoredModel(**await self._call("POST", "/models", content=path.read_bytes(), params={"name": path.stem}))
+        return await self._call(StoredModel, "POST", "/models", content=path.read_bytes(), params={"name": path.stem})
 
     async def download_model(self, model: Ref, to: File) -> Path:
         return await self._save(f"{_path(model, 'models')}/file", to)
@@ -196,10 +197,10 @@ class AsyncClient:
         """Write the papers' analyses as HTML, and return their numbers. The keywords are those of `DataRequest`."""
         job = await self._work(Job, "/reports", request, progress)
         await self._save(f"/reports/{job.id}/file", to)
-        return await self._call("GET", f"/reports/{job.id}/numbers")
+        return await self._call(dict[str, Any], "GET", f"/reports/{job.id}/numbers")
 
     async def _command(self, session: Ref, name: str, body: dict[str, Any] | None = None) -> SessionState:
-        return SessionState(**await self._call("POST", f"{_path(session)}/{name}", json=_body(body)))
+        return await self._call(SessionState, "POST", f"{_path(session)}/{name}", json=_body(body))
 
     async def _wait(self, problem: ServiceError, deadline: float | None) -> float:
         """Sleep before another try, or give up. Returns the deadline of this outage."""
@@ -210,10 +211,10 @@ class AsyncClient:
         return deadline
 
     async def _work(self, kind: type[J], path: str, request: dict[str, Any], progress: Progress | None) -> J:
-        job = kind(**await self._call("POST", path, json=_body(request)))
+        job = await self._call(kind, "POST", path, json=_body(request))
         while job.status == "running":
             await asyncio.sleep(0.2)
-            job = kind(**await self._call("GET", f"{path}/{job.id}"))
+            job = await self._call(kind, "GET", f"{path}/{job.id}")
             if progress:
                 progress(job)
         if job.status == "failed":

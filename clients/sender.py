@@ -168,7 +168,8 @@ class AsyncSender:
         try:
             while True:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._hurry.wait(), PING_SECONDS)
+                    async with asyncio.timeout(PING_SECONDS):  # `wait_for` can swallow a cancellation.
+                        await self._hurry.wait()
                 self._hurry.clear()
                 await self._ping(socket)
         finally:

@@ -1,13 +1,15 @@
 """Requests and websockets to one service, with its refusals turned into `ServiceError`."""
 
+import functools
 import os
 import ssl
 from collections.abc import AsyncGenerator
-from contextlib import asynccontextmanager
-from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import httpx
+from pydantic import TypeAdapter, ValidationError
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
 
@@ -16,6 +18,8 @@ from .errors import ServiceError, UnreachableError
 
 RETRY_SECONDS = 0.5
 CONFLICT = 409
+T = TypeVar("T")
+_adapter = functools.cache(TypeAdapter)
 
 _REFUSALS = {
     4401: "the service refused the token: pass `token`, or set REWP_TOKEN",
@@ -24,15 +28,26 @@ _REFUSALS = {
 }
 
 
+def _address(url: str) -> SplitResult:
+    with suppress(ValueError, httpx.InvalidURL):
+        address = urlsplit(url if "://" in url else f"http://{url}")
+        if address.scheme in ("http", "https") and address.port != 0 and httpx.URL(address.geturl()).host:
+            return address
+    raise ServiceError("the service's address must look like http://127.0.0.1:8420")
+
+
 class Transport:
     def __init__(self, url: str, token: str | None, cafile: str | os.PathLike[str] | None) -> None:
-        address = urlsplit(url if "://" in url else f"http://{url}")
-        if address.scheme not in ("http", "https") or not address.hostname:
-            raise ServiceError("the service's address must look like http://127.0.0.1:8420")
+        address = _address(url.strip())
         self.url = f"{address.scheme}://{address.netloc}{address.path.rstrip('/')}"
-        token = token or parse_qs(address.fragment).get("token", [os.environ.get("REWP_TOKEN")])[0]
+        token = (token or parse_qs(address.fragment).get("token", [os.environ.get("REWP_TOKEN", "")])[0]).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise ServiceError("a token holds only plain letters, digits and signs: copy it again")
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._tls = ssl.create_default_context(cafile=cafile) if address.scheme == "https" else None
+        try:
+            self._tls = ssl.create_default_context(cafile=cafile) if address.scheme == "https" else None
+        except OSError as error:
+            raise ServiceError(f"{cafile} is no certificate ({error.strerror}): give the service's, as PEM") from None
         # The service sits beside the rig, so a campus proxy named in the environment must not be used.
         self._http = httpx.AsyncClient(
             base_url=f"{self.url}/v1",
@@ -57,10 +72,13 @@ class Transport:
         except httpx.TransportError as error:
             raise self._unreachable(error) from None
 
-    async def call(self, method: str, path: str, **options: Any) -> Any:
-        """The JSON of the answer, if it has any."""
+    async def call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
+        """The answer, read as `shape`."""
         async with self.stream(method, path, **options) as response:
-            return response.json() if await response.aread() else None
+            try:
+                return _adapter(shape).validate_json(await response.aread() or "null")
+            except ValidationError:
+                raise ServiceError(f"{self.url} does not answer as rewp does: check the address") from None
 
     @asynccontextmanager
     async def socket(self, path: str) -> AsyncGenerator[ClientConnection]:
@@ -91,8 +109,8 @@ class Transport:
 
     def _refusal(self, response: httpx.Response) -> ServiceError:
         status = response.status_code
-        if response.headers.get("content-type", "").startswith("application/json"):
-            return ServiceError(str(response.json().get("detail")), status)
+        with suppress(ValueError, LookupError, TypeError):
+            return ServiceError(str(response.json()["detail"]), status)
         kind = UnreachableError if status in (502, 503, 504) else ServiceError
         return kind(f"{self.url} answered {status} {response.reason_phrase}: is that the address of rewp?", status)
 

@@ -2,11 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+
+from rewp.clients import Client
 from support.browser import chromium, visit
 from support.command import rewp
 from support.server import Server
-
-from rewp.clients import Client
 
 
 @pytest.fixture(scope="package")

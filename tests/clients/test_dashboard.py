@@ -8,11 +8,11 @@ import pylsl
 import pytest
 import pyxdf
 from playwright.sync_api import expect
+
+from rewp.clients import Client
 from support.amplifier import CAP, marker_outlet, noise, outlet, unique
 from support.browser import click, download, mean, session_id, trials, verdict
 from support.server import Server, until
-
-from rewp.clients import Client
 
 HTML = '<img src=x onerror="console.error(1)">'
 

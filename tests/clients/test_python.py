@@ -1,14 +1,17 @@
 import asyncio
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 import pyxdf
-from support.amplifier import CAP, noise
-from support.server import Server, until
 
 from rewp.clients import AsyncClient, BacklogError, Client, ServiceError, UnreachableError
+from support.amplifier import CAP, noise
+from support.server import Server, until
 
 RATE = 250
 INGEST = {"ingest": {"rate": RATE, "channels": CAP}}
@@ -119,6 +122,38 @@ def test_mistakes_are_named(client):
     client.stop(session)
     with pytest.raises(ServiceError, match="not running"):
         client.sender(session)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        *(({"url": url}, "must look like") for url in ["http://pc:port", "http://[", "ftp://pc", "", "pc:99999"]),
+        *(({"token": token}, "plain letters") for token in ["sécret", "two\nlines"]),
+        *(({"url": "https://127.0.0.1", "cafile": file}, "is no certificate") for file in ["absent.pem", __file__]),
+    ],
+)
+def test_wrong_settings_are_named(settings, cause):
+    with pytest.raises(ServiceError, match=cause):
+        Client(**settings)
+
+
+@pytest.mark.parametrize("page", ["<html>", '{"other": 1}', "[1]", None])
+def test_another_web_server_at_the_address_is_named(tmp_path, page):
+    (tmp_path / "v1").mkdir()
+    if page:
+        (tmp_path / "v1" / "sessions").write_text(page, encoding="utf-8")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
+        threading.Thread(target=other.handle_request).start()
+        with Client(f"127.0.0.1:{other.server_port}") as client, pytest.raises(ServiceError, match="address"):
+            client.sessions()
+
+
+def test_a_sender_closes_however_soon_after_its_last_marker(client):
+    session = client.open(loop="behaviour")
+    for _ in range(20):
+        with client.sender(session) as sender:
+            sender.mark(event="feedback", reward=1)
+    assert client.stop(session).trials == 20
 
 
 def test_a_backlog_is_bounded_and_delivered_once_the_session_goes_on(client):

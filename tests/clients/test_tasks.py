@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+
 from support.server import until
 
 ANSWERING = {"simulated": {"plays": False}}

@@ -20,11 +20,6 @@ export function addNote(feed) {
   dialog({ title: "Add a note", body: field("Note", text, "It is kept with the session’s events."), action: "Add note", submit });
 }
 
-export async function togglePause(feed) {
-  await (feed.state.status === "paused" ? feed.session.resume() : feed.session.pause());
-  await feed.refresh();
-}
-
 export function stop(feed) {
   const body = el("p", "Recording and decoding end. Everything so far is kept, and you can continue the session later.");
   dialog({ title: "Stop this session?", body, action: "Stop session", danger: true, submit: () => feed.session.stop().then(() => feed.refresh()) });

@@ -97,6 +97,8 @@ export const bars = (name, options) => ({ fill: paint(name), width: 0, points: {
 /** For `hooks.drawAxes`: a line across the chart at `value`. */
 export const level = (value) => (plot) => {
   const y = Math.round(plot.valToPos(value, "y", true));
+  plot.ctx.save(); // uPlot remembers the style that it set last
   plot.ctx.fillStyle = colour("edge");
   plot.ctx.fillRect(plot.bbox.left, y, plot.bbox.width, uPlot.pxRatio);
+  plot.ctx.restore();
 };

@@ -27,6 +27,7 @@ export class Feed {
   #low = Infinity;
   #high = -Infinity;
   #seq = 0;
+  #past = null;
   #asked = 0;
   #subscribed = false;
   #timer = null;
@@ -38,6 +39,11 @@ export class Feed {
 
   get live() {
     return isLive(this.state);
+  }
+
+  /** Whether the events from before the page opened are all here. Until then, old news would look current. */
+  get caughtUp() {
+    return this.#past !== null && this.#seq >= this.#past;
   }
 
   get weak() {
@@ -86,6 +92,7 @@ export class Feed {
       if (asked !== this.#asked) return; // a later question may have been answered already
       this.state = state;
       this.online = true;
+      this.#past ??= state.seq;
       if (isLive(state) || state.seq > this.#seq) this.#subscribe();
       if (state.request.model !== this.#modelId) {
         this.model = (await client.get("/models")).find(({ id }) => id === state.request.model) ?? null;
@@ -133,12 +140,13 @@ export class Feed {
         this.#high = Math.max(this.#high, event.reward);
       }
     }
-    if (event.type !== "early") this.changed();
+    this.changed();
   }
 
   #note(event) {
     const topic = event.code.split("_")[0];
     this.log.push({ ...event, afterTrial: this.trials.length });
+    if (event.seq > this.state.seq && event.level === "error") this.refresh(); // a loss must not wait for the next poll
     if (["ended", "continued"].includes(event.code)) this.faults.clear();
     else if (event.level === "error") this.faults.set(topic, event);
     else if (event.level === "info") this.faults.delete(topic);

@@ -1,12 +1,13 @@
 // Is it working? One verdict, the figures behind it, and a banner for each thing that cannot wait.
 
 import { attempt, el, fill, whenChanged } from "../dom.js";
-import { canContinue, carryOn, taskLink, togglePause } from "./actions.js";
+import { canContinue, carryOn, taskLink } from "./actions.js";
 import { count, duration, fixed, percent, plain, some, span } from "./format.js";
 import { OFFLINE, banner, icon } from "./parts.js";
 import { verdict } from "./verdict.js";
 
 const FAULTS = { markers: "Marker stream lost", unit: "The signal’s size is wrong", clock: "The clocks disagree" };
+const SAID_ABOVE = ["disk_full", "stream_lost", "stream_changed"];
 
 function alarms(feed) {
   const { status, health } = feed.state;
@@ -29,7 +30,7 @@ function alarms(feed) {
       detail: changed || "Check the amplifier, its battery and its cable. The session goes on by itself when the stream is back.",
     },
     ...[...feed.faults]
-      .filter(([, { code }]) => code !== "stream_lost" && code !== "stream_changed")
+      .filter(([, { code }]) => !SAID_ABOVE.includes(code))
       .map(([topic, { message }]) => ({ title: FAULTS[topic] ?? "Something went wrong", detail: message, topic })),
   ].filter(Boolean);
 }
@@ -47,7 +48,7 @@ function figures(feed) {
     ["EEG recorded", duration(health.seconds), leftOut.length ? `left out: ${some(leftOut, 2)}` : `${count(channels.length, "channel")}, ${plain(rate)} Hz`,
       feed.live && health.stream === "lost" ? "error" : leftOut.length && "warning"],
     ["Trials", total, trials ? `${feed.rejected} rejected (${percent(feed.rejected / trials)})` : "none yet", trials >= 10 && feed.rejected > trials / 4 && "warning"],
-    [doubt ? `Running AUC: ${doubt}` : "Running AUC", fixed(score?.auc), score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "needs more wins and losses", doubt && "warning"],
+    [doubt ? `Running AUC: ${doubt}` : "Running AUC", fixed(score?.auc), score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "too few trials", doubt && "warning"],
     ["Latency", health.latency === null ? "–" : `${fixed(1000 * health.latency, 1)} ms`, "last sample to event", health.latency > 0.05 && "warning"],
   ];
 }
@@ -57,7 +58,6 @@ export function healthStrip(feed, showTab) {
   const remedies = {
     markers: () => el("button", { onclick: () => showTab("Markers") }, "Map markers"),
     calibrate: () => el("button", { onclick: () => showTab("Calibration") }, "Go to calibration"),
-    resume: () => el("button", { onclick: attempt(() => togglePause(feed)) }, "Go on"),
     task: () => taskLink(feed.state, "Open it"),
   };
   const showAlarms = whenChanged((all) => fill(banners, all.map((alarm) => banner(alarm, [

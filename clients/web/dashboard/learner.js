@@ -28,10 +28,11 @@ export function learnerPanel(feed) {
     node.classList.toggle("compact", compact);
     if (!trial) return;
     const { alpha, beta, alpha_interval, beta_interval, p_switch } = trial.learner;
-    fill(parameters,
+    fill(parameters, alpha === null ? el("dd.hint.whole", "Its parameters need the choices. Map them under Markers.") : [
       figure("Learning rate α", fixed(alpha), alpha_interval ? span(...alpha_interval) : ""),
       figure("Inverse temp. β", fixed(beta, 1), beta_interval ? span(...beta_interval, (value) => fixed(value, 1)) : ""),
-      figure("Will switch", percent(p_switch), "if offered again"));
+      figure("Will switch", percent(p_switch), "if offered again"),
+    ]);
     const trials = feed.trials.slice(-HISTORY).filter(({ block, stimulus }) => block === trial.block && stimulus === trial.stimulus);
     const latest = new Map((compact ? [trial] : trials).flatMap(({ learner }) => Object.entries(learner?.values ?? {})));
     const names = [...latest.keys()].slice(-INKS.length).sort();

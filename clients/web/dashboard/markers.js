@@ -43,7 +43,7 @@ function labelRow(label, change) {
     return { key, box, write, node: el("label.detail", el("span.soft", name), box) };
   });
   return {
-    node: tableRow("tr", el("code", label), tally, el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons), el(".row.wrap", flag, details.map(({ node }) => node))),
+    node: tableRow("tr", el("code.clip", { title: label }, label), tally, el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons), el(".row.wrap", flag, details.map(({ node }) => node))),
     show(now, seen, unmapped) {
       fields = now;
       tally.textContent = seen.toLocaleString("en");

@@ -16,13 +16,14 @@ const LOOPS = { behaviour: "Behaviour only", shuffled: "Sham: shuffled", yoked: 
 
 export function sessionView(id, signal) {
   const root = el(".page", el("header.bar", brand()));
+  const showLoading = whenChanged((online) => fill(root, el("header.bar", brand()), online ? empty("Loading the session…") : banner(OFFLINE)));
   let update = null;
   const feed = new Feed(id, signal, () => {
     if (feed.refusal) {
       const back = el("a.button.primary", { href: "#" }, "All sessions");
       fill(root, el("header.bar", brand()), el("main.missing", empty("No such session", feed.refusal), back));
-    } else if (feed.state) (update ??= build(root, feed))();
-    else fill(root, el("header.bar", brand()), !feed.online && banner(OFFLINE));
+    } else if (feed.caughtUp) (update ??= build(root, feed))();
+    else showLoading(feed.online);
   });
   return root;
 }
@@ -32,7 +33,10 @@ function build(root, feed) {
   const health = healthStrip(feed, tabs.show);
   const [title, controls] = [el(".row.grow"), el(".row")];
   const simulated = el(".simulated", "Simulated data: no person was recorded");
-  const togglePause = attempt(() => actions.togglePause(feed));
+  const togglePause = attempt(async () => {
+    await (feed.state.status === "paused" ? feed.session.resume() : feed.session.pause());
+    await feed.refresh();
+  });
   const pause = el("button", { onclick: togglePause, title: "Key: P" });
 
   const showTitle = whenChanged(() => {

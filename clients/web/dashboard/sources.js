@@ -9,13 +9,14 @@ import { markerEditor } from "./markers.js";
 import { badge, empty, filePicker, notice, poll } from "./parts.js";
 import { rigFields } from "./rig.js";
 
+const OWN_MARKERS = ["", "Trigger channel, or the task page"];
 const query = ({ name, type, source_id, host }) => JSON.stringify({ lsl: name, type: type || null, source_id: source_id || null, host: host || null });
 const speeds = (...values) => select(values.map((speed) => [speed, speed === 1 ? "Real time" : `${speed.toLocaleString("en")} times as fast`]));
 
 export function amplifierSource({ signal }) {
   const list = el(".streams", { role: "radiogroup", "aria-label": "EEG stream" }, empty("Looking for streams…"));
   let [picked, earlier] = [false, []];
-  const markers = select([], { onchange: () => (picked = true) });
+  const markers = select([OWN_MARKERS], { onchange: () => (picked = true) });
   const [rig, map] = [rigFields(), select([])];
   const node = el(".stack", list, el(".fields", field("Markers from", markers), field("Marker map", map)), rig.node);
   const chosen = () => list.querySelector(":checked")?.value;
@@ -31,7 +32,7 @@ export function amplifierSource({ signal }) {
         stream.problems.map((problem) => notice("warning", sentence(problem)))))),
     !eeg.length && empty("No EEG stream in reach", "Switch on the amplifier and start its LSL program. This list updates by itself."));
     const outlets = streams.filter(({ role }) => role === "markers").map((stream) => [query(stream), `${stream.name} (${stream.host})`]);
-    markers.offer([["", "Trigger channel, or the task page"], ...outlets]);
+    markers.offer([OWN_MARKERS, ...outlets]);
     if (!picked) markers.value = outlets.length === 1 ? outlets[0][0] : "";
   });
   poll(async () => {

@@ -80,6 +80,7 @@ export function traces(feed, gain, channel) {
   }
 
   function describe(label) {
+    label = label.replace(/^(Stimulus|Response)\//, "");
     const reward = Number(/^feedback (\S+)$/.exec(label)?.[1]);
     if (Number.isNaN(reward)) return { text: label.length > 20 ? `${label.slice(0, 19)}…` : label, ink: label === "feedback" ? "ink" : null };
     const size = reward === 0 || reward === 1 ? "" : ` ${plain(reward)}`;

@@ -21,7 +21,7 @@ function connection(feed) {
   if (!health.storing) return error("Not saving", "The disk refuses writes");
   if (health.stream === "lost") return error("No EEG", "Trials are rejected until it is back");
   if (feed.faults.has("markers")) return error("No markers", "EEG is recorded, but feedback goes unnoticed");
-  if (status === "paused") return { ...warning("Paused", "No trial is decoded", "resume"), picture: "paused" };
+  if (status === "paused") return { ...warning("Paused", "No trial is decoded until you resume"), picture: "paused" };
   if (health.stream === "waiting") return { ...warning("Waiting for EEG", "No sample has arrived yet"), picture: "waiting" };
 }
 
