@@ -7,7 +7,7 @@ import numpy as np
 
 from .likelihood import MAX_BETA, MIN_BETA, MODELS, course_of, fit
 from .offers import Offers
-from .online import Blocks, carried, first_reuse, follow
+from .online import Blocks, carried, follow
 from .scale import RewardScale
 from .trial import Trial
 
@@ -15,7 +15,7 @@ Result = dict[str, str | float]
 
 
 def compare(trials: Sequence[Trial], blocks: Blocks) -> list[Result]:
-    """A row for each model, or none if nothing was ever chosen among several options.
+    """A row for each model, or none if no choice among several options ever had feedback.
 
     The default learner is not fitted: its likelihood is that of its forecasts, which have paid for their flexibility
     already. Minus twice its logarithm is what BIC approximates, and stands in that column.
@@ -23,7 +23,7 @@ def compare(trials: Sequence[Trial], blocks: Blocks) -> list[Result]:
     offers = Offers()
     trials = [offers.complete(trial if blocks == "afresh" else carried(trial)) for trial in trials]
     decided = [trial for trial in trials if trial.decided]
-    if not decided:
+    if all(trial.reward is None for trial in decided):
         return []
 
     def row(model: str, log_likelihood: float, parameters: dict[str, float]) -> Result:
@@ -41,14 +41,11 @@ def compare(trials: Sequence[Trial], blocks: Blocks) -> list[Result]:
     return [*rows, row("default", log_likelihood, {})]
 
 
-def reading_of_blocks(people: Sequence[Sequence[Trial]]) -> Blocks | None:
-    """Whichever Rescorla-Wagner fits better, over all people. None if no name comes back in a later block."""
-    people = [trials for trials in people if first_reuse(trials) is not None]
-    if not people:
-        return None
-    afresh = sum(_fitted("philiastides", trials)[1] for trials in people)
-    carry = sum(_fitted("philiastides", [carried(trial) for trial in trials])[1] for trials in people)
-    return "afresh" if afresh > carry else "carry"
+def lead_of_afresh(trials: Sequence[Trial]) -> float:
+    """How much likelier Rescorla-Wagner makes the choices if values start afresh in each block, in log odds."""
+    offers = Offers()
+    trials = [offers.complete(trial) for trial in trials]
+    return _fitted("philiastides", trials)[1] - _fitted("philiastides", [carried(trial) for trial in trials])[1]
 
 
 def _fitted(name: str, trials: Sequence[Trial]) -> tuple[dict[str, float], float]:

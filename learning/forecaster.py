@@ -71,7 +71,7 @@ class Forecaster:
 def _narrowed(covariances: np.ndarray, root: np.ndarray) -> np.ndarray:
     """After gaining the information `root.mT @ root`, by Woodbury's identity."""
     if root.shape[1] > root.shape[2]:
-        root = np.linalg.qr(root, mode="r")
+        root = np.linalg.qr(root).R
     spread = root @ covariances
     narrowed = covariances - spread.mT @ np.linalg.solve(np.eye(root.shape[1]) + spread @ root.mT, spread)
     return (narrowed + narrowed.mT) / 2

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .posterior import log_prior_alpha, log_prior_beta
+from .posterior import USUAL_BETA, log_prior_alpha, log_prior_beta
 from .rules import RescorlaWagner, Rule, StimulusResponse
 from .scale import RewardScale
 from .trial import Trial
 
 MIN_BETA, MAX_BETA = 0.01, 50.0
 RATE = (0.001, 0.999)
+PIECE = 64
+MAX_CELLS = 10_000_000
+"""Of options by settings in one pass, which bounds the memory that a very long table takes."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class Course:
             return self.advantage
         return -np.log(np.add.reduceat(np.exp(np.minimum(self.advantage * beta, 500)), self.starts))
 
+    def pieces(self) -> list[np.ndarray]:
+        """`advantage` as (options, trials, settings), in pieces that stay in the processor's cache."""
+        counts = np.diff(self.starts, append=len(self.advantage))
+        rows = [self.starts[counts == count] + np.arange(count)[:, None] for count in np.unique(counts)]
+        return [self.advantage[each[:, at : at + PIECE]] for each in rows for at in range(0, each.shape[1], PIECE)]
+
 
 def replay(rule: Rule, trials: Sequence[Trial]) -> Course:
     expected, advantages, block = [], [], None
@@ -75,10 +84,16 @@ def fit(model: Model, trials: Sequence[Trial], scale: RewardScale, *, priors: bo
     # Rates crowd towards zero, where the likelihood changes fastest.
     spread = np.linspace(0, 1, points)
     axes = [low + (high - low) * spread ** (2 if low >= 0 else 1) for low, high in model.bounds.values()]
-    found = {}
+    at_once = max(MAX_CELLS // sum((len(trial.options) + 1 for trial in trials), 1), 1)
+    found = {"beta": 1.0}
     for _ in range(passes):
         grid = dict(zip(model.bounds, (x.ravel() for x in np.meshgrid(*axes, indexing="ij")), strict=True))
-        beta, score = _best_betas(replay(model.rule(scale, **grid), trials), len(grid["alpha"]), priors)
+        searches = []
+        for first in range(0, len(grid["alpha"]), at_once):
+            rule = model.rule(scale, **{name: values[first : first + at_once] for name, values in grid.items()})
+            start = np.full(len(rule.alpha), min(max(0.7 * found["beta"], 0.5), USUAL_BETA))
+            searches.append(_best_betas(replay(rule, trials).pieces(), start, priors))
+        beta, score = np.hstack(searches)
         best = int(np.argmax(score + (log_prior_alpha(grid["alpha"]) if priors else 0)))
         found = {name: float(values[best]) for name, values in (grid | {"beta": beta}).items()}
         at = np.unravel_index(best, [points] * len(axes))
@@ -90,24 +105,33 @@ def fit(model: Model, trials: Sequence[Trial], scale: RewardScale, *, priors: bo
     return found
 
 
-def _best_betas(course: Course, settings: int, priors: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Golden-section search for all settings at once. The log likelihood is concave in beta, so it has one peak."""
-
-    def score(log_beta: np.ndarray) -> np.ndarray:
-        beta = np.exp(log_beta)
-        return course.log_p_choices(beta).sum(axis=0) + (log_prior_beta(beta) if priors else 0)
-
-    ratio = (5**0.5 - 1) / 2
-    near, far = np.full(settings, np.log(MIN_BETA)), np.full(settings, np.log(MAX_BETA))
-    best = near + ratio * (far - near)
-    highest = score(best)
-    for _ in range(18):
-        probe = near + ratio * (best - near)
-        height = score(probe)
-        better = height > highest
-        near, far = np.where(better, near, far), np.where(better, best, probe)
-        best, highest = np.where(better, probe, best), np.maximum(height, highest)
-    return np.exp(best), highest
+def _best_betas(pieces: list[np.ndarray], beta: np.ndarray, priors: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method for all settings at once. The log likelihood is concave in beta, so it has one peak."""
+    score, active = np.zeros(len(beta)), np.arange(len(beta))
+    for _ in range(30):
+        now = beta[active]
+        height, slope, curvature = np.zeros((3, len(active)))
+        for piece in pieces:
+            advantage = piece if len(active) == len(beta) else piece[:, :, active]
+            odds = np.exp(advantage * now)
+            total, weighted = odds.sum(axis=0), odds * advantage
+            mean = weighted.sum(axis=0) / total
+            height -= np.log(total).sum(axis=0)
+            slope -= mean.sum(axis=0)
+            curvature += ((weighted * advantage).sum(axis=0) / total - mean**2).sum(axis=0)
+        if priors:
+            height += log_prior_beta(now)
+            slope -= np.log(now / USUAL_BETA) / now
+            curvature += 1 / now**2
+        step = np.clip(now + slope / (curvature + 1e-12), now / 2, now * 3).clip(MIN_BETA, MAX_BETA) - now
+        score[active], rise = height, slope * step
+        # Settings that have arrived stay, and so do hopeless ones, unless a prior may yet favour them.
+        going = (rise > 1e-5) & (priors | (height + 30 * rise + 1 > score.max()))
+        active = active[going]
+        if not len(active):
+            break
+        beta[active] += step[going]
+    return beta, score
 
 
 def course_of(model: Model, parameters: dict[str, float], trials: Sequence[Trial], scale: RewardScale) -> Course:

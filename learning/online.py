@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import log
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -54,3 +54,11 @@ def follow(trials: Sequence[Trial], name: LearnerName, blocks: Blocks) -> Iterat
                 evidence += [log(each.p_options[trial.choice]) for each in both]
             estimate = both[weights[1] > weights[0]].model_copy(update={"p_options": p_options})
         yield estimate
+
+
+def forecasts(trials: Sequence[Trial], name: LearnerName, blocks: Blocks) -> list[dict[str, Any]]:
+    """As plain data, each with the choice that was made."""
+    return [
+        {"choice": trial.choice, **(estimate.model_dump() if estimate else {"p_options": {}})}
+        for trial, estimate in zip(trials, follow(trials, name, blocks), strict=True)
+    ]

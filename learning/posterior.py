@@ -6,6 +6,7 @@ from .rules import Rule, softmax
 
 ALPHAS = 1 / (1 + np.exp(-np.linspace(-5, 4, 28)))
 BETAS = np.geomspace(0.2, 50, 24)
+USUAL_BETA = 4.0
 LAPSE = 1e-3
 
 
@@ -16,7 +17,7 @@ def log_prior_alpha(alpha: np.ndarray) -> np.ndarray:
 
 def log_prior_beta(beta: np.ndarray) -> np.ndarray:
     """Normal in the logarithm: 95% of it lies between 0.6 and 28."""
-    return -0.5 * np.log(beta / 4) ** 2
+    return -0.5 * np.log(beta / USUAL_BETA) ** 2
 
 
 class Posterior:

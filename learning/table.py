@@ -4,36 +4,46 @@ from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
 
+import pandas as pd
+
 from ..common.errors import InputError
 from ..common.tables import numbers, read_table
 from ..schema.limits import MAX_OPTIONS, MAX_REWARD
 from .trial import Trial
 
-_NO_ANSWER = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
+_NOTHING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
+_TEXT = ["participant", "block", "stimulus", "options", "choice"]
 
 
 @dataclass(frozen=True)
-class Row:
-    participant: str
-    trial: Trial
+class Choices:
+    people: dict[str, list[Trial]]
+    """In the file's order, which is taken for the order in time. A missed trial has no choice and no reward."""
+    rows: list[str]
+    """The participant of each row."""
+    warnings: list[str]
 
 
-def read_choices(path: Path) -> list[Row]:
-    """The file's order is taken for the order in time. A missed trial has no choice and no reward."""
+def read_choices(path: Path) -> Choices:
     table = read_table(path, required=["options", "choice", "reward"])
     if table.empty:
         raise InputError(f"{path.name} has a header but no trials. Give it one row for each trial.")
-    table = table.reindex(columns=["participant", "block", "stimulus", "options", "choice", "reward", "rt"])
-    table = table.assign(reward=numbers(table["reward"]), rt=numbers(table["rt"]))
-    rows: list[Row] = []
+    warnings = _unknown_columns(list(table.columns))
+    table = table.reindex(columns=[*_TEXT, "reward", "trial"], fill_value="")
+    rewards = numbers(table["reward"].replace({r"(?i)^true$": "1", r"(?i)^false$": "0"}, regex=True)).tolist()
+    if {name.casefold() for name in table["stimulus"].unique()} <= _NOTHING:
+        table["stimulus"] = ""
+
+    people: dict[str, list[Trial]] = {}
+    rows: list[str] = []
     blocks: dict[str, tuple[str, int]] = {}
-    text = table.drop(columns=["reward", "rt"]).astype(object).fillna("").itertuples(name=None)
-    for (line, person, block, stimulus, listed, choice), reward, rt in zip(
-        text, table["reward"], table["rt"], strict=True
+    for line, person, block, stimulus, listed, choice, reward in zip(
+        table.index, *(table[name].tolist() for name in _TEXT), rewards, strict=True
     ):
         where = f"{path.name}, line {line}"
         # Spreadsheets often name a participant or a block only on its first row.
-        participant = person or (rows[-1].participant if rows else "unnamed")
+        rows.append(participant := person or (rows[-1] if rows else "unnamed"))
+        block = "" if block.casefold() in _NOTHING else _plain(block)
         name, number = blocks.get(participant, (block, 1))
         blocks[participant] = name, number = (block, number + 1) if block and block != name else (name, number)
         options = tuple(dict.fromkeys(option.strip() for option in listed.split("|") if option.strip()))
@@ -43,9 +53,31 @@ def read_choices(path: Path) -> list[Row]:
             raise InputError(f"{where}: a reward of {reward:g} is past the limit of {MAX_REWARD:g}. Use a larger unit.")
         choice = _among(choice, options, where)
         missed = choice is None and bool(options)
-        reward, rt = None if missed or isnan(reward) else reward, None if isnan(rt) else rt
-        rows.append(Row(participant, Trial(options, choice, reward, stimulus or None, rt, number)))
-    return rows
+        paid = None if missed or isnan(reward) else reward
+        people.setdefault(participant, []).append(Trial(options, choice, paid, stimulus or None, block=number))
+    return Choices(people, rows, warnings + _disorder(table.assign(participant=rows)))
+
+
+def _unknown_columns(columns: list[str]) -> list[str]:
+    """A column such as `subject` would go unread, and everyone be taken for one person."""
+    unknown = [name for name in columns if name not in {*_TEXT, "reward", "trial", "rt"}]
+    absent = [name for name in ("participant", "stimulus") if name not in columns]
+    if not (unknown and absent):
+        return []
+    return [f"There is no column {' or '.join(absent)}. If one of {', '.join(unknown)[:200]} holds it, rename that."]
+
+
+def _disorder(table: pd.DataFrame) -> list[str]:
+    """Tables get sorted by other columns. Numbers that repeat, though, have only started again."""
+    counted = table.assign(trial=pd.to_numeric(table["trial"], errors="coerce")).dropna()
+    for (participant, _), block in counted.groupby(["participant", "block"], sort=False):  # pyright: ignore[reportGeneralTypeIssues]
+        if block["trial"].is_unique and not block["trial"].is_monotonic_increasing:
+            line = block["trial"].diff().lt(0).idxmax()
+            return [
+                f"Line {line}: the trials of {participant} are out of order. "
+                "Rows are taken in the file's order, so sort them by participant, block and trial."
+            ]
+    return []
 
 
 def _among(choice: str, options: tuple[str, ...], where: str) -> str | None:
@@ -55,7 +87,7 @@ def _among(choice: str, options: tuple[str, ...], where: str) -> str | None:
     alike = [option for option in options if _plain(option) == _plain(choice)]
     if len(alike) == 1:
         return alike[0]
-    if choice.casefold() in _NO_ANSWER:
+    if choice.casefold() in _NOTHING:
         return None
     if not options:
         return choice

@@ -2,18 +2,28 @@
 
 import json
 import sys
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ...common.errors import InputError
 from .progress import progress_bar
+from .threads import use_one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ...learning.online import Blocks
+    from ...learning.table import Choices
+    from ...learning.trial import Trial
+    from ...schema.learner import LearnerName
+
 PARAMETERS = ["alpha", "beta", "initial_weight", "loss_alpha", "decay"]
+ROWS_PER_WORKER = 2_000
+"""With fewer, starting a process costs more than it saves."""
 
 
 def fit(
@@ -27,65 +37,101 @@ def fit(
     ] = "auto",
 ) -> None:
     """Fit models of learning to each participant's choices, and compare them."""
-    import pandas as pd
-
+    use_one_blas_thread()
     from ...common.tables import write_csv
-    from ...learning.comparison import compare, reading_of_blocks
-    from ...learning.online import follow
     from ...learning.table import read_choices
 
     if output and online:
         raise InputError("--online prints JSON Lines and saves no fits. Leave out -o, and redirect it with > FILE.")
     if learner != "default" and not online:
         raise InputError("--learner picks the model for --online. Without that, all models are fitted: leave it out.")
-    rows = read_choices(choices)
+    table = read_choices(choices)
     if output and (not output.parent.is_dir() or output.is_dir()):
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
     if output and output.exists() and output.samefile(choices):
         raise InputError(f"-o would overwrite {choices.name} itself. Name another file.")
-    people = {}
-    for row in rows:
-        people.setdefault(row.participant, []).append(row.trial)
-
+    for warning in table.warnings:
+        _say(f"Warning: {warning}")
     if online:
-        estimates = {name: follow(trials, learner, blocks) for name, trials in people.items()}
-        for row in rows:
-            estimate = next(estimates[row.participant])
-            fields = estimate.model_dump() if estimate else {"p_options": {}}
-            print(json.dumps({"participant": row.participant, "choice": row.trial.choice, **fields}))
+        _forecast(table, learner, blocks)
         return
+    fits = _compare(table, _reading_of_blocks(table) if blocks == "auto" else blocks)
+    if output:
+        write_csv(fits.round(5), output)
+    # Where the output is redirected, Windows has no code for most of the world's letters.
+    print(_as_text(fits).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
-    if blocks == "auto" and (reading := reading_of_blocks(list(people.values()))):
-        meaning = "start afresh in each block" if reading == "afresh" else "carry over from block to block"
-        print(f"The choices fit better if values {meaning}, so they do. --blocks overrules this.", file=sys.stderr)
-        blocks = reading
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _each(work: Callable[..., Any], people: "list[list[Trial]]", *arguments: str) -> Iterator[Any]:
+    from joblib import Parallel, cpu_count, delayed
+
+    warnings.filterwarnings("ignore", module="joblib")  # It complains when a reader such as `head` stops early.
+    workers = max(min(cpu_count(), len(people), sum(map(len, people)) // ROWS_PER_WORKER), 1)
+    return iter(Parallel(workers, return_as="generator")(delayed(work)(trials, *arguments) for trials in people))
+
+
+def _forecast(table: "Choices", learner: "LearnerName", blocks: "Blocks") -> None:
+    from ...learning.online import forecasts
+
+    finished = _each(forecasts, list(table.people.values()), learner, blocks)
+    waiting: dict[str, list[dict[str, Any]]] = {}
+    for participant in table.rows:
+        if participant not in waiting:
+            waiting[participant] = next(finished)[::-1]
+        print(json.dumps({"participant": participant, **waiting[participant].pop()}))
+
+
+def _reading_of_blocks(table: "Choices") -> "Blocks":
+    from ...learning.comparison import lead_of_afresh
+    from ...learning.online import first_reuse
+
+    people = [trials for trials in table.people.values() if first_reuse(trials) is not None]
+    if not people:
+        return "carry"
+    afresh = sum(_each(lead_of_afresh, people)) > 0
+    meaning = "start afresh in each block" if afresh else "carry over from block to block"
+    _say(f"The choices fit better if values {meaning}, so they do. --blocks overrules this.")
+    return "afresh" if afresh else "carry"
+
+
+def _compare(table: "Choices", blocks: "Blocks") -> "pd.DataFrame":
+    import pandas as pd
+
+    from ...learning.comparison import compare
+
     results, without = [], []
     with progress_bar() as progress:
-        for done, (name, trials) in enumerate(people.items()):
-            progress(done / len(people), f"Fitting {name}")
-            fits = compare(trials, blocks)
-            results += [{"participant": name, **each} for each in fits]
+        finished = _each(compare, list(table.people.values()), blocks)
+        for done, (name, fits) in enumerate(zip(table.people, finished, strict=True), 1):
+            progress(done / len(table.people), "Fitting")
+            best = min(fits, key=lambda fit: fit["bic"], default=None)
+            results += [{"participant": name, "best": each is best, **each} for each in fits]
             without += [] if fits else [name]
     if not results:
-        raise InputError(f"No row of {choices.name} has a choice among several options. Join them with |, as in A|B.")
+        raise InputError(
+            "No row has a choice among several options and a reward. Join the options with |, as in A|B, "
+            "and give each reward as a number."
+        )
     if without:
-        print(f"Left out, with no choice among several options: {', '.join(without)}", file=sys.stderr)
-    columns = ["participant", "model", "choices", "log_likelihood", "bic", *PARAMETERS, "at_bound"]
-    table = pd.DataFrame(results).reindex(columns=columns)
-    table.insert(5, "best", table.index.isin(table.groupby("participant")["bic"].idxmin()))
-    if output:
-        write_csv(table.round(5), output)
-    print(_as_text(table))
+        _say(f"Left out, with no reward or no choice among several options: {', '.join(without)}")
+    columns = ["participant", "model", "choices", "log_likelihood", "bic", "best", *PARAMETERS, "at_bound"]
+    return pd.DataFrame(results).reindex(columns=columns)
 
 
-def _as_text(table: "pd.DataFrame") -> str:
-    fits = table.assign(best=["*" if best else "" for best in table["best"]])
-    fits = fits.to_string(index=False, na_rep="", float_format="{:.3f}".format, formatters=_ROUNDED)
-    totals = table.groupby("model").agg(
+def _as_text(fits: "pd.DataFrame") -> str:
+    def text(table: "pd.DataFrame") -> str:
+        rounded = {name: table[name].map("{:.1f}".format) for name in ("log_likelihood", "bic")}
+        lines = table.assign(**rounded).to_string(index=False, na_rep="", float_format="{:.3f}".format).splitlines()
+        return "\n".join(line.rstrip() for line in lines)
+
+    totals = fits.groupby("model").agg(
         log_likelihood=("log_likelihood", "sum"), bic=("bic", "sum"), best_for=("best", "sum")
     )
-    totals = totals.sort_values("bic").reset_index().to_string(index=False, formatters=_ROUNDED)
-    return f"{fits}\n\nAll participants (the lower the BIC, the better):\n{totals}"
-
-
-_ROUNDED = {"log_likelihood": "{:.1f}".format, "bic": "{:.1f}".format}
+    each = text(fits.assign(best=["*" if best else "" for best in fits["best"]]))
+    return (
+        f"{each}\n\nAll participants (the lower the BIC, the better):\n{text(totals.sort_values('bic').reset_index())}"
+    )
