@@ -8,6 +8,8 @@ from support.browser import chromium, visit
 from support.command import rewp
 from support.server import Server
 
+FITS = "document.body.scrollWidth <= innerWidth && document.body.scrollHeight <= innerHeight"
+
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
@@ -42,7 +44,7 @@ def open_page(browser):
     """Opens pages, and checks afterwards that none logged an error or reached outside its service.
 
     Chromium itself logs each request that fails, so a test that provokes some says so with `refusals`.
-    With REWP_SCREENSHOTS set to a folder, `page.snap(name)` saves a picture there.
+    `page.snap(name)` checks that the page fits its window, and saves a picture if REWP_SCREENSHOTS names a folder.
     """
     opened = []
 
@@ -50,6 +52,7 @@ def open_page(browser):
         page = visit(browser, address, **options)
 
         def snap(name, settle=400):
+            assert page.evaluate(FITS), name
             if folder := os.environ.get("REWP_SCREENSHOTS"):
                 page.wait_for_timeout(settle)
                 page.screenshot(path=Path(folder, f"{name}.png"))

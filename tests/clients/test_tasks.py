@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -72,6 +74,58 @@ def test_each_feedback_of_both_tasks_gets_its_trial_and_the_eyes_their_cues(open
     phase(eyes_page, "done")
     cues = {"eyes/blink": 8, "eyes/left": 4, "eyes/right": 4, "eyes/up": 4, "eyes/down": 4}
     assert client.stop(eyes).labels == cues
+
+
+# Runs a task's own code for two trials, against a session that only takes notes.
+REHEARSAL = """async (name) => {
+    const [{ Proctor }, { Stage }, tasks] = await Promise.all(
+        ["proctor", "stage", name].map((file) => import(`/static/tasks/${file}.js`)));
+    Object.assign(window, { markers: [], painted: [] });
+    const mark = (marker, stamp) => markers.push({ ...marker, stamp });
+    const item = { block: 1, stimulus: "S", options: ["A", "B"], rewards: { A: 1, B: 0 } };
+    const session = {
+        state: async () => ({ status: "running" }),
+        sender: async () => ({ mark, flush() {} }),
+        next: async (after) => ({ ...item, after_trial: after ?? 0, stop: after === 2 }),
+    };
+    const canvas = document.getElementById("stage");
+    new MutationObserver(() => painted.push([canvas.dataset.phase, performance.now() / 1000]))
+        .observe(canvas, { attributeFilter: ["data-phase"] });
+    const stage = new Stage(canvas, { distance: 60, width: 36, ...tasks[name].colours });
+    const proctor = new Proctor(session, stage, { status: "running" });
+    await proctor.connect();
+    tasks[name].run(proctor, stage, { seed: 0 });
+}"""
+FRAME = 0.016
+
+
+@pytest.mark.parametrize(
+    ("name", "screens"),
+    [
+        ("reversal", [("fixation", 0.5, 0.5), ("choose", 0, 1), ("chosen", 0.5, 0.5), ("feedback", 0.5, 0.5)]),
+        (
+            "words",
+            [
+                *[("fixation", 0.7, 1), ("stimulus", 0.5, 0.5), ("choose", 0, 6), ("chosen", 0.5, 0.5)],
+                *[("fixation", 0.7, 1), ("feedback", 1, 1)],
+            ],
+        ),
+    ],
+)
+def test_screens_last_as_in_the_papers_and_feedback_is_stamped_at_its_refresh(open_page, server, name, screens):
+    """On a clock that the test winds, so that a busy machine changes nothing."""
+    page = open_page(f"{server.url}/static/task.html", viewport={"width": 640, "height": 480})
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    page.evaluate(PARTICIPANT, [])
+    page.evaluate(REHEARSAL, name)
+    page.clock.run_for(10_000)
+    painted, markers = page.evaluate("[painted, markers]")
+    second_trial = painted[-len(screens) - 1 :]
+    for ((shown, start), (_, end)), (wanted, least, most) in zip(pairwise(second_trial), screens, strict=True):
+        assert shown == wanted and least - FRAME / 2 <= end - start <= most + FRAME / 2 + 1e-6
+    stamps = [marker["stamp"] for marker in markers if marker["event"] == "feedback"]
+    assert stamps == pytest.approx([at + FRAME for shown, at in painted if shown == "feedback"], abs=1e-3)
 
 
 @pytest.mark.parametrize("size", [60, 160])

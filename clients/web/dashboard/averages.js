@@ -35,7 +35,9 @@ export function averagePanels(feed) {
     series: [{}, line("win"), line("loss", { dash: [6, 3].map((n) => n * devicePixelRatio) })],
     hooks: { drawAxes: [shadeWindows, level(0)] },
   });
-  const cover = el(".cover", empty("No averages yet", "They build up from accepted wins and losses."));
+  const cover = el(".cover");
+  const explain = whenChanged((interrupted) =>
+    fill(cover, empty("No averages yet", interrupted ? "They return when the session is continued or decoded again." : "They build up from accepted wins and losses.")));
   const [heads, weak] = [el(".layers"), badge("Weak decoder", "warning")];
   const maps = scalpMaps(feed.signal);
   const showScalp = whenChanged((scalp) => {
@@ -55,6 +57,7 @@ export function averagePanels(feed) {
   let [fetched, busy] = [null, false];
   async function update() {
     const { channels, decoder, runs, status } = feed.state;
+    explain(status === "interrupted");
     const fresh = !channel.value;
     channel.offer(channels.map((name) => [name, name]));
     channel.hidden = !channels.length;

@@ -20,8 +20,7 @@ export class Feed {
   /** Known only while the traces are watched. */
   poorChannels = [];
   online = true;
-  /** Why the session cannot be shown at all. */
-  refusal = null;
+  missing = false;
   #modelId = null;
   #lastTrialAt = performance.now();
   #low = Infinity;
@@ -34,7 +33,7 @@ export class Feed {
 
   constructor(id, signal, onChange) {
     Object.assign(this, { session: client.session(id), signal, onChange });
-    poll(() => this.refusal || this.refresh(), 700, signal);
+    poll(() => this.missing || this.refresh(), 700, signal);
   }
 
   get live() {
@@ -99,7 +98,7 @@ export class Feed {
         this.#modelId = state.request.model;
       }
     } catch (error) {
-      if (error.status === 404 || error.status === 422) this.refusal = error.message;
+      if (error.status === 404 || error.status === 422) this.missing = true;
       else this.online = false;
     }
     this.changed();

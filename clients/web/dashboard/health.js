@@ -23,7 +23,7 @@ function alarms(feed) {
   return [
     !health.storing && {
       title: "Disk full: nothing is being saved",
-      detail: "Decoding goes on, but this EEG will be lost. Free some space on the service’s disk now.",
+      detail: "Decoding goes on, but this EEG may be lost. Free some space on the service’s disk now.",
     },
     health.stream === "lost" && {
       title: "EEG stream lost",

@@ -35,7 +35,7 @@ export function learnerPanel(feed) {
     ]);
     const trials = feed.trials.slice(-HISTORY).filter(({ block, stimulus }) => block === trial.block && stimulus === trial.stimulus);
     const latest = new Map((compact ? [trial] : trials).flatMap(({ learner }) => Object.entries(learner?.values ?? {})));
-    const names = [...latest.keys()].slice(-INKS.length).sort();
+    const names = [...new Set([...Object.keys(trial.learner.values), ...latest.keys()])].slice(0, INKS.length).sort();
     // Without choices there are no options, and the learner follows the reward rate.
     const tracks = names.length ? names.map((name) => [name, (learner) => learner?.values[name]]) : [["Reward rate", (learner) => learner?.expected]];
     fill(values, tracks.map(([name, read], n) =>
@@ -62,7 +62,8 @@ export function knowledgePanel(feed) {
     fill(items, weakestFirst.map(([name, p]) =>
       el(".item", { role: "listitem", title: `${name}: known with probability ${percent(p)}` },
         el("i", { style: { width: percent(p) } }), el("span.clip", name), el("span.soft", percent(p)))));
-    note.textContent = `Chance that each is known. ${knowledge.eeg_weight ? `The EEG has weight ${fixed(knowledge.eeg_weight)}.` : "The EEG does not count yet."}`;
+    const eeg = knowledge.eeg_weight ? `The EEG has weight ${fixed(knowledge.eeg_weight)}.` : "The EEG does not count yet.";
+    note.textContent = `Chance that each is known. ${feed.state.request.loop === "behaviour" ? "" : eeg}`;
   });
   return { node, update: () => draw(feed.knowledge) };
 }

@@ -19,9 +19,9 @@ export function sessionView(id, signal) {
   const showLoading = whenChanged((online) => fill(root, el("header.bar", brand()), online ? empty("Loading the session…") : banner(OFFLINE)));
   let update = null;
   const feed = new Feed(id, signal, () => {
-    if (feed.refusal) {
+    if (feed.missing) {
       const back = el("a.button.primary", { href: "#" }, "All sessions");
-      fill(root, el("header.bar", brand()), el("main.missing", empty("No such session", feed.refusal), back));
+      fill(root, el("header.bar", brand()), el("main.missing", empty("No such session", "It was deleted, or it belongs to another data folder."), back));
     } else if (feed.caughtUp) (update ??= build(root, feed))();
     else showLoading(feed.online);
   });
@@ -29,7 +29,7 @@ export function sessionView(id, signal) {
 }
 
 function build(root, feed) {
-  const tabs = tabBar(feed, { Live: liveTab, Markers: markersTab, Trials: trialsTab, Calibration: calibrationTab, Log: logTab });
+  const tabs = tabBar(feed, { Live: liveTab, Markers: markersTab, Trials: trialsTab, ...(feed.state.channels.length && { Calibration: calibrationTab }), Log: logTab });
   const health = healthStrip(feed, tabs.show);
   const [title, controls] = [el(".row.grow"), el(".row")];
   const simulated = el(".simulated", "Simulated data: no person was recorded");
@@ -42,6 +42,7 @@ function build(root, feed) {
   const showTitle = whenChanged(() => {
     const { participant, status, created, parent, request, runs } = feed.state;
     fill(title, el("h1.clip", participant), statusBadge(status), request.eeg && LOOPS[request.loop] && badge(LOOPS[request.loop], "warning"),
+      feed.modelHasSeenThis && badge("Its model has seen these trials", "warning"),
       el("span.soft.clip", [sourceName(feed.state), when(created), runs > 1 && `run ${runs}`, feed.model && `model: ${feed.model.name}`].filter(Boolean).join(" · ")),
       parent && el("a", { href: `#${new URLSearchParams({ session: parent })}` }, "Original"));
   });

@@ -13,27 +13,33 @@ const OWN_MARKERS = ["", "Trigger channel, or the task page"];
 const query = ({ name, type, source_id, host }) => JSON.stringify({ lsl: name, type: type || null, source_id: source_id || null, host: host || null });
 const speeds = (...values) => select(values.map((speed) => [speed, speed === 1 ? "Real time" : `${speed.toLocaleString("en")} times as fast`]));
 
+const streamCard = (stream, checked) => el("label.card",
+  el("input", { type: "radio", name: "stream", value: query(stream), checked }),
+  el(".grow",
+    el(".row", el("b.clip", stream.name), stream.rig && badge(stream.rig, "accent"), stream.role !== "eeg" && badge(stream.type || "not EEG")),
+    el("span.hint", `${count(stream.channels.length, "channel")} at ${plain(stream.rate)} Hz on ${stream.host}: ${some(stream.channels, 6)}`),
+    stream.problems.map((problem) => notice("warning", sentence(problem)))));
+
 export function amplifierSource({ signal }) {
-  const list = el(".streams", { role: "radiogroup", "aria-label": "EEG stream" }, empty("Looking for streams…"));
-  let [picked, earlier] = [false, []];
-  const markers = select([OWN_MARKERS], { onchange: () => (picked = true) });
+  // What was picked is remembered, so that a stream which drops out of one search is never replaced by another.
+  let [pickedEeg, pickedMarkers, earlier] = [null, null, []];
+  const list = el(".streams", { role: "radiogroup", "aria-label": "EEG stream", onclick: () => (pickedEeg = chosen()) }, empty("Looking for streams…"));
+  const markers = select([OWN_MARKERS], { onchange: () => (pickedMarkers = markers.value) });
   const [rig, map] = [rigFields(), select([])];
   const node = el(".stack", list, el(".fields", field("Markers from", markers), field("Marker map", map)), rig.node);
   const chosen = () => list.querySelector(":checked")?.value;
 
   const show = whenChanged((streams) => {
-    const eeg = streams.filter(({ role }) => role !== "markers").sort((a, b) => (b.role === "eeg") - (a.role === "eeg"));
-    const value = chosen() ?? (eeg[0]?.role === "eeg" && query(eeg[0]));
-    fill(list, eeg.map((stream) => el("label.card",
-      el("input", { type: "radio", name: "stream", value: query(stream), checked: query(stream) === value }),
-      el(".grow",
-        el(".row", el("b.clip", stream.name), stream.rig && badge(stream.rig, "accent"), stream.role !== "eeg" && badge(stream.type || "not EEG")),
-        el("span.hint", `${count(stream.channels.length, "channel")} at ${plain(stream.rate)} Hz on ${stream.host}: ${some(stream.channels, 6)}`),
-        stream.problems.map((problem) => notice("warning", sentence(problem)))))),
-    !eeg.length && empty("No EEG stream in reach", "Switch on the amplifier and start its LSL program. This list updates by itself."));
-    const outlets = streams.filter(({ role }) => role === "markers").map((stream) => [query(stream), `${stream.name} (${stream.host})`]);
-    markers.offer([OWN_MARKERS, ...outlets]);
-    if (!picked) markers.value = outlets.length === 1 ? outlets[0][0] : "";
+    const [eeg, outlets, others] = ["eeg", "markers", "other"].map((kind) => streams.filter(({ role }) => role === kind));
+    const only = (found) => (found.length === 1 ? query(found[0]) : "");
+    const focused = list.contains(document.activeElement);
+    fill(list, [...eeg, ...others].map((stream) => streamCard(stream, query(stream) === (pickedEeg ?? only(eeg)))),
+      !eeg.length && empty("No EEG stream in reach", "Switch on the amplifier and start its LSL program. This list updates by itself."));
+    if (focused) list.querySelector(":checked")?.focus();
+    const offered = new Map(outlets.map((stream) => [query(stream), `${stream.name} (${stream.host})`]));
+    if (pickedMarkers && !offered.has(pickedMarkers)) offered.set(pickedMarkers, `${JSON.parse(pickedMarkers).lsl} (out of reach)`);
+    markers.offer([OWN_MARKERS, ...offered]);
+    markers.value = pickedMarkers ?? only(outlets);
   });
   poll(async () => {
     if (node.hidden || document.hidden) return;
@@ -53,9 +59,9 @@ export function amplifierSource({ signal }) {
       map.offer([["", "Map them as they arrive"], ...earlier.map((state) => [state.id, `As in ${sessionName(state)}`])]);
     },
     request() {
-      if (!chosen()) throw new Error("Choose an EEG stream first.");
+      if (!(pickedEeg ?? chosen())) throw new Error("Choose an EEG stream first.");
       const marker_map = earlier.find(({ id }) => id === map.value)?.request.marker_map;
-      return { eeg: JSON.parse(chosen()), markers: markers.value ? JSON.parse(markers.value) : null, rig: rig.value(), marker_map };
+      return { eeg: JSON.parse(pickedEeg ?? chosen()), markers: markers.value ? JSON.parse(markers.value) : null, rig: rig.value(), marker_map };
     },
   };
 }
