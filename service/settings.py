@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, FilePath, ValidationError, model_va
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from ..common.errors import InputError
+from ..common.text import parse_toml, read_text
 from ..schema.base import explain
 
 Words = Annotated[
@@ -40,12 +41,13 @@ class Settings(BaseSettings):
     def gather(cls, config: Path | None = None, **flags: Any) -> Self:
         """Flags overrule the environment, which overrules the file."""
         try:
-            in_file = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
-        except ValueError as error:
-            raise InputError(f"{config} is not a settings file: {error}. Save it as TOML, in UTF-8.") from None
+            in_file = parse_toml(read_text(config)) if config else {}
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{config} is not a settings file: {error}. Write it as TOML.") from None
+        in_file = {name.lower().replace("-", "_"): value for name, value in in_file.items()}
         given = {name: value for name, value in flags.items() if value is not None}
         try:
-            return cls(**{name.replace("-", "_"): v for name, v in in_file.items()} | EnvSettingsSource(cls)() | given)
+            return cls(**in_file | EnvSettingsSource(cls)() | given)
         except ValidationError as error:
             raise InputError(f"A setting is wrong: {explain(error)}. See `rewp serve --help`.") from None
 
