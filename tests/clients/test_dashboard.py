@@ -129,7 +129,7 @@ def test_a_session_without_eeg_by_keyboard_alone(open_page, server, client):
     page = open_page(server.url)
     page.get_by_label("Participant", exact=True).focus()
     page.keyboard.type("p03")
-    for key in ["Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Tab", "End", "Tab", "Tab", "Enter"]:
+    for key in ["Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Tab", "End", "Tab", "Tab", "Enter"]:
         page.keyboard.press(key)
     session = client.state(session_id(page))
     assert (session.participant, session.request.eeg, session.request.task.schedule) == ("p03", None, "adaptive")

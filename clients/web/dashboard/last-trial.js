@@ -11,9 +11,10 @@ function estimate(trial, hasEeg) {
   if (trial.status === "rejected") return el(".reading.rejected", el("strong", "Rejected"), el("span", sentence(trial.reason ?? "")));
   if (!trial.valence) return el(".reading.rejected", el("strong", "No estimate"), el("span", "The decoder lacks the channels for one."));
   const p = trial.valence.p_positive;
-  const kind = trial.weak || Math.abs(p - 0.5) < 0.05 ? "unsure" : p > 0.5 ? "win" : "loss";
+  const unclear = Math.abs(p - 0.5) < 0.05;
+  const kind = trial.weak || unclear ? "unsure" : p > 0.5 ? "win" : "loss";
   const lean = p > 0.5 ? "▲ Better" : "▼ Worse";
-  const words = trial.weak ? `${lean}, or just noise` : kind === "unsure" ? "Unclear" : `${lean} than expected`;
+  const words = unclear ? "Unclear" : trial.weak ? `${lean}, or just noise` : `${lean} than expected`;
   return el(`.reading.${kind}`,
     el(".row", el("strong", percent(Math.min(0.99, Math.max(p, 1 - p)))), el(".grow", el("b", words), el("span.hint", "probability, from the EEG alone"))),
     meter({ from: 0.5, to: p, mark: 0.5, kind }),

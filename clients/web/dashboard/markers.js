@@ -31,7 +31,7 @@ function meaningOf(fields) {
 
 /** One label's row. Its controls are kept, so that focus and typing survive each update. */
 function labelRow(label, change) {
-  let fields;
+  let [fields, seenBefore] = [undefined, Infinity];
   const tally = el("span");
   const flag = badge("No meaning", "warning");
   const buttons = Object.entries(MEANINGS).map(([name, meaning]) =>
@@ -42,10 +42,14 @@ function labelRow(label, change) {
     const box = el("input.small", { ...input, onchange: () => change({ ...fields, [key]: box.value.trim() ? read(box.value.trim()) : null }) });
     return { key, box, write, node: el("label.detail", el("span.soft", name), box) };
   });
+  const row = tableRow("tr", el("code.clip", { title: label }, label), tally,
+    el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons), el(".row.wrap", flag, details.map(({ node }) => node)));
   return {
-    node: tableRow("tr", el("code.clip", { title: label }, label), tally, el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons), el(".row.wrap", flag, details.map(({ node }) => node))),
+    node: row,
     show(now, seen, unmapped) {
-      fields = now;
+      // Lighting up shows which label goes with what is on the participant's screen.
+      if (seen > seenBefore) row.animate({ background: ["var(--accent-wash)", "transparent"] }, 900);
+      [fields, seenBefore] = [now, seen];
       tally.textContent = seen.toLocaleString("en");
       flag.hidden = Boolean(fields) || !unmapped;
       for (const button of buttons) button.ariaPressed = meaningOf(fields) === button.textContent;

@@ -74,11 +74,11 @@ export function setupForm(signal, refresh) {
   });
   const cards = sources.map(({ title, detail }, index) => el("label.card", radios[index], el("span", el("b", title), el("span.hint", detail))));
   const body = el(".scroll.stack",
-    field("Participant", participant),
+    el(".fields", field("Participant", participant), modelField),
+    adapt,
     el(".field", el("span.label", "EEG"), el(".fields", { role: "radiogroup", "aria-label": "EEG" }, cards)),
     sources.map((source) => source.node),
-    el(".fields", taskField, modelField),
-    adapt,
+    taskField,
     el("details", el("summary", "More options"),
       el(".stack", el(".fields", field("Learner", learner), field("The loop is fed", loop)), el(".fields", field("Stop the task after (trials)", trials), field("Publish results as the LSL stream", outlet)))));
   const footer = el("footer.row", fault, el("button.primary.large", { type: "submit" }, "Start session"));

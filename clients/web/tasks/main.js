@@ -57,7 +57,7 @@ async function main() {
   const proctor = new Proctor(session, stage, state);
   await proctor.connect();
   await task.run(proctor, stage, state.request.task);
-  await proctor.finish(task.farewell);
+  await proctor.finish(task);
 }
 
 addEventListener("hashchange", () => location.reload());

@@ -95,9 +95,10 @@ export class Proctor {
     return onset;
   }
 
-  async finish(lines) {
+  async finish({ title, farewell }) {
     await this.#sender.close();
-    await this.stage.say("done", lines);
+    await this.stage.say("done", farewell);
+    await this.session.note(`The participant has finished “${title}”.`).catch(() => {}); // no reason to alarm them
   }
 
   async #ask(afterTrial) {
