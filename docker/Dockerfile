@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f docker/Dockerfile -t rewp .
 # Any base with Python 3.11 or later, its venv module and glibc will do.
-ARG BASE=docker.io/library/python:3.11-slim-bookworm
+ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1

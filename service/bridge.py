@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any
 
 import numpy as np
 
-from ..clients import Sender
+from ..clients import Client, Sender
 from ..clients.errors import BacklogError, ServiceError
 from ..common.channels import electrode
 from ..common.errors import InputError
@@ -80,3 +81,24 @@ class Bridge:
             if error is sender.problem:
                 raise
             log.warning("%s", error)
+
+
+def check_access(client: Client, url: str) -> None:
+    try:
+        client.models()
+    except ServiceError as error:
+        if error.status == HTTPStatus.UNAUTHORIZED:
+            raise InputError("The service's token is missing or wrong. Give it with --token or REWP_TOKEN.") from None
+        if error.status == HTTPStatus.NOT_FOUND:
+            raise InputError(f"{url} is not the address of rewp. Give one like http://lab-server:8420.") from None
+        raise
+
+
+def hang_up(client: Client, session: SessionState, sender: Sender) -> None:
+    """Deliver what is left. A session that someone stopped is owed nothing more."""
+    try:
+        sender.close(0 if sender.problem and sender.problem.status == HTTPStatus.CONFLICT else 10)
+    except ServiceError as error:
+        if error.status != HTTPStatus.CONFLICT or client.state(session).status != "stopped":
+            raise
+        log.warning("The session was stopped, so it lacks what came after that.")

@@ -4,7 +4,6 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -107,7 +106,7 @@ def resolve(layout: Layout, rig: str | Rig | None = None, triggers: str | bool =
 
 @cache
 def _tables() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath("presets.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name("presets.toml").read_text(encoding="utf-8"))
 
 
 def _preset(name: str) -> Rig:

@@ -46,7 +46,7 @@ def bridge(
     from ...streams.lsl.config import configure
     from ...streams.lsl.feed import LslFeed
     from ...streams.marker_file import read_setup
-    from ..bridge import Bridge
+    from ..bridge import Bridge, check_access, hang_up
 
     if not (lsl or (session and lsl_markers)):
         raise InputError("Name the EEG stream with --lsl; `rewp streams` lists them.")
@@ -59,9 +59,8 @@ def bridge(
     try:
         eeg = LslQuery(lsl=lsl, source_id=source_id) if lsl else None
         with Client(url, token, cafile=tls_cert) as client:
-            # A wrong address or token must show before a replay starts to play for us.
+            check_access(client, url)  # before a replay starts to play for us
             state = client.state(session) if session else None
-            client.models()
             stored = client.upload_model(model).id if model and Path(model).is_file() else model
             with closing(LslFeed(eeg, LslQuery(lsl=lsl_markers) if lsl_markers else None, setup.rig)) as feed:
                 link = Bridge(feed, setup.rig, triggers=not lsl_markers)
@@ -69,10 +68,12 @@ def bridge(
                     participant=participant or "unnamed", marker_map=setup.marker_map, model=stored, **link.request()
                 )
                 link.attach(state)
-                with client.sender(state, local_clock, buffer << 20) as sender, suppress(KeyboardInterrupt):
+                sender = client.sender(state, local_clock, buffer << 20)
+                with suppress(KeyboardInterrupt):
                     print(state.id, flush=True)
                     print("Forwarding. Ctrl-C ends that, and leaves the session open.", file=sys.stderr)
                     link.run(sender)
+                hang_up(client, state, sender)
     except ValidationError as error:
         raise InputError(f"An option is wrong: {explain(error)}.") from None
     except ServiceError as error:

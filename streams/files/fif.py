@@ -46,9 +46,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
 
     def blocks(length: int) -> Iterator[np.ndarray]:
         for start in range(0, count, 4 * length):
-            yield np.ascontiguousarray(
-                np.transpose(raw.get_data(np.array(picks), start, start + 4 * length, verbose="error"))
-            )
+            yield np.transpose(raw.get_data(np.array(picks), start, start + 4 * length, verbose="error"))
 
     recording = GridRecording(path, Layout(rate, channels), count, blocks)
     notes = raw.annotations

@@ -97,8 +97,10 @@ class Rows:
     def blocks(self, key: int, columns: list[int]) -> Blocks:
         def blocks(length: int) -> Iterator[np.ndarray]:
             for piece in self.pieces(list(dict.fromkeys([key, *columns])), []):
+                for column in piece.select_dtypes(exclude="number"):
+                    piece[column] = self.values(piece, column)
                 if len(piece):
-                    yield np.stack([self.values(piece, column) for column in columns], axis=1)
+                    yield piece[columns].to_numpy(float, copy=True)
 
         return blocks
 

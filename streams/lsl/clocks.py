@@ -65,9 +65,8 @@ class Clocks:
         jump = math.inf if self.latest is None else first + self._offset - self.latest
         if abs(jump) > FOREIGN or (self._kind != "lsl" and last + self._offset < (self.latest or 0) - SKEWED):
             self._judge(first, last, correction, local, now, wall)
-        self.latest = last + self._offset
-        self._lead = max(self._lead, self.latest - now)
         offset = self._offset
+        self.latest, self._lead = last + offset, max(self._lead, last + offset - now)
         if now > self._window_end:
             self._review(now, wall)
         return offset

@@ -109,7 +109,9 @@ def test_a_peer_that_restarts_while_its_cable_is_out_is_taken_up_again(machines,
 def test_the_bridge_loses_nothing_in_an_outage(machines, recording, tmp_path):
     amplifier, router, service = machines
     call = serve(service, tmp_path / "data")
+    refused = amplifier.start(REWP, "bridge", URL, "--lsl", "cap", stderr=subprocess.PIPE)
     replay = amplifier.start(REWP, "replay", recording, "--lsl", "cap", "--speed", 8)
+    assert "--token" in refused.communicate()[1]
     streams = "--lsl", "cap", "--lsl-markers", "cap-markers", "--markers", recording.with_name("markers.toml")
     session = amplifier.start(REWP, "bridge", URL, *streams, env=ENV, stdout=subprocess.PIPE).stdout.readline().strip()
 

@@ -17,18 +17,21 @@ from support.command import REWP
 from support.server import until
 
 EEG = experiment()
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 client = pytest.fixture(served, scope="module", name="client")
 
 
 @contextmanager
 def bridge(client, *arguments):
-    """Yields the session that it feeds."""
-    with subprocess.Popen([REWP, "bridge", client.url, *arguments], stdout=subprocess.PIPE, text=True) as process:
+    """Yields the session that it feeds. Once that is stopped, Ctrl-C is no error."""
+    with subprocess.Popen([REWP, "bridge", client.url, *arguments], **PIPES) as process:
         try:
             yield Session(client, process.stdout.readline().strip())
+            assert any("not running" in line for line in process.stderr)
         finally:
             process.send_signal(signal.SIGTERM)
+            process.communicate()
     assert process.returncode == 0 or sys.platform == "win32"
 
 
@@ -70,7 +73,7 @@ def test_it_feeds_a_session_that_exists_in_that_sessions_order(client):
 def test_it_ends_with_a_message_when_its_session_is_deleted(client):
     name = unique()
     source, words = outlet(name), [REWP, "bridge", client.url, "--lsl", name]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(words, **PIPES) as process:
         try:
             session = process.stdout.readline().strip()
             client.stop(session)

@@ -24,15 +24,15 @@ client = pytest.fixture(served, scope="module", name="client")
 class Wire:
     """A session on mock outlets. Times count from `start`, and are sent far quicker than they pass."""
 
-    def __init__(self, client, labels=CAP, **request):
-        self.name, self.labels = unique(), labels
+    def __init__(self, client, labels=CAP, format="float32", **request):
+        self.name, self.labels, self.format = unique(), labels, format
         self.plug_in()
         self.task = marker_outlet(f"{self.name}-markers")
         self.session = Session.open(client, self.name, f"{self.name}-markers", **request)
         self.start = pylsl.local_clock()
 
     def plug_in(self):
-        self.source = outlet(self.name, labels=self.labels)
+        self.source = outlet(self.name, labels=self.labels, format=self.format)
 
     def mark(self, onsets=ONSETS, codes=CODES):
         for onset, code in zip(onsets, codes, strict=False):
@@ -104,6 +104,11 @@ def test_an_amplifier_that_sends_one_value_for_a_while(wire, clean, value):
     assert HIT in rejected(trials, clean, 1)
     assert all(trial.status == "ok" for trial in trials[HIT + 4 :])
     assert "bad_signal" in told
+
+
+def test_whole_numbers(client, clean):
+    wire = Wire(client, format="int32", rig={"unit": "nV"})
+    assert not rejected(wire.play(np.rint(EEG * 1000).astype("i4"))[0], clean, 0.01)
 
 
 def test_large_offsets_cost_no_trial(wire, clean):
@@ -236,6 +241,15 @@ def test_repeats_resets_and_strange_markers(wire, clean):
     assert not rejected(trials, clean, 0.01)
     assert wire.session.state.labels["99"] == len(ONSETS)
     assert "99" in wire.session.state.unmapped
+
+
+def test_the_trigger_channel_can_be_named(client, clean):
+    name, lines = unique(), np.zeros((len(EEG), 2))
+    lines[(ONSETS * RATE).astype(int), 0], lines[::700, 1] = CODES, 31
+    source = outlet(name, labels=[*CAP, "Port", "Trigger"])
+    session = Session.open(client, name, {"channel": "Port"})
+    source.push_chunk(np.c_[EEG, lines], list(pylsl.local_clock() + TIMES))
+    assert not rejected(session.finish()[0], clean, 0.01)
 
 
 def test_json_markers_in_the_wrong_order(wire, clean):
