@@ -87,7 +87,8 @@ def _trends(values: np.ndarray) -> Numbers:
     return {
         "values": values,
         "mean": mean_known(values),
-        "se": standard_error(values - mean_known(values.T)[:, None]),
+        # Taking out each person's level also takes out a fifth of the variance.
+        "se": standard_error(values - mean_known(values.T)[:, None]) * np.sqrt(REPEATS / (REPEATS - 1)),
         "shift": shift,
         "trends": trends,
         "best": max(trends, key=lambda name: trends[name]["r2"]) if changes else None,

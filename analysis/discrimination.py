@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..common.progress import Progress
 from .conditions import COMPARISONS, GROUPS, UNSIZED
@@ -15,6 +16,8 @@ from .unsupported import Unsupported
 MIN_TRIALS = 16
 """In each class of a comparison."""
 RANGES = {"early": (0.18, 0.26), "late": (0.28, 0.38)}
+SUMMIT = 3
+"""A summit is the highest within this many windows on either side."""
 PEAKS = {
     "early_valence": ("valence", "early"),
     "late_valence": ("valence", "late"),
@@ -106,12 +109,16 @@ def peaks(discrimination: Numbers | None) -> Numbers:
 
 
 def _peak(az: np.ndarray, null: np.ndarray, searched: np.ndarray) -> Numbers:
-    best, limit = searched[az[searched].argmax()], threshold(null, searched)
+    """The highest summit that passes the threshold, or else the highest point, which may be a neighbour's flank."""
+    limit, summit = threshold(null, searched), az == maximum_filter1d(az, 2 * SUMMIT + 1)
+    passing = searched[summit[searched] & (az[searched] > limit)]
+    candidates = passing if len(passing) else searched
+    best = candidates[az[candidates].argmax()]
     return {
         "latency": CENTRES[best],
         "az": az[best],
         "threshold": limit,
         "significant": az[best] > limit,
         "p": (1 + (null[:, searched].max(axis=1) >= az[best]).sum()) / (1 + len(null)),
-        "on_slope": az[best - 1 : best + 2].max() > az[best],
+        "on_slope": not summit[best],
     }

@@ -33,7 +33,7 @@ def tables(results: Numbers, people: Sequence[Person]) -> list[pd.DataFrame]:
     trials = pd.concat({person.name: person.trials for person in people}, names=["participant"])
     return [
         pd.DataFrame(numbers, columns=["participant", "analysis", "name", "value"], dtype=object),
-        pd.DataFrame(courses, columns=["participant", "series", "time", "value"]),
+        pd.DataFrame(courses, columns=["participant", "series", "latency", "value"]),
         trials.reset_index(level="participant"),
     ]
 

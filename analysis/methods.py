@@ -81,6 +81,7 @@ def _philiastides(results: Numbers) -> Iterator[str]:
         "(180 to 260 ms, 280 to 380 ms, or all)"
         + (", after averaging one shuffle from each participant." if group else ".")
     )
+    yield "A peak is the highest local maximum in its range that passes that threshold, or else the highest Az there."
     yield (
         "Forward models and held-out amplitudes came from the window in each range that best fitted the training half."
     )

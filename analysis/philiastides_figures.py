@@ -115,11 +115,10 @@ def erps(found: Numbers) -> Figure:
         top.text(0, 1.03, channels, transform=top.transAxes, fontsize=7.5, color=FAINT)
         bottom.set_title("High less low" if peak == "late_magnitude" else "Positive less negative", weight="normal")
         bottom.legend(loc="upper right")
-    grid[0, 0].legend(loc="best")
-    for axes in grid[:, 0]:
-        axes.set_ylabel("µV")
-    low, high = grid[1, 0].get_ylim()
-    grid[1, 0].set_ylim(low, high + 0.25 * (high - low))
+    grid[0, 0].legend(loc="upper right", ncols=2, columnspacing=1, handlelength=1)
+    for axes, room in zip(grid[:, 0], (0.25, 0.35), strict=True):
+        low, high = axes.get_ylim()
+        axes.set(ylabel="µV", ylim=(low, high + room * (high - low)))
     return figure
 
 

@@ -92,7 +92,9 @@ def pool_regressions(people: Sequence[list[Numbers]]) -> list[Numbers]:
     if len(people) == 1:
         return people[0]
     about = ("model", "comparison", "group", "predictor")
-    slopes: dict[tuple[str, ...], list[Numbers]] = {}
+    slopes: dict[tuple[str, ...], list[Numbers]] = {
+        tuple(row[name] for name in about): [] for row in max(people, key=len)
+    }
     for row in (row for person in people for row in person):
         slopes.setdefault(tuple(row[name] for name in about), []).append(row)
     return [

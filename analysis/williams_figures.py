@@ -78,7 +78,7 @@ def amplitude_predicts(curves: Numbers, model: Numbers) -> Figure:
         x, y = (numbers(source["measures"][measure]["values"]) for measure in ("amplitude", name))
         for index in range(len(TRIALS)):
             axes.scatter(x[:, index], y[:, index], 14 if len(x) > 1 else 36, color=_repeat_colour(index), linewidths=0)
-        fit, ends = source["amplitude_predicts"][name]["means"], np.array([np.nanmin(x), np.nanmax(x)])
-        axes.plot(ends, fit["intercept"] + fit["slope"] * ends, color=INK)
+        known = np.isfinite(x + y)
+        axes.plot(*np.polynomial.Polynomial.fit(x[known], y[known], 1).linspace(2), color=INK)
         axes.set(title=f"{who}: {label(name).lower()}", xlabel=units["amplitude"], ylabel=units[name])
     return figure

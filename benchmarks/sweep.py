@@ -2,6 +2,7 @@
 
 Both get one core and the same synthetic epochs. The loop makes all 20 fits of every comparison in `--windows` evenly
 spread windows, and its time is scaled to 201; `--windows 201` runs all 24,120 fits. Only its `fit` calls are timed.
+With `--white`, the epochs are white noise with no effect, on which scikit-learn needs the fewest steps.
 """
 
 import argparse
@@ -38,6 +39,10 @@ def synthetic_epochs(group):
     return epochs
 
 
+def white_epochs():
+    return np.random.default_rng(0).standard_normal((TRIALS, CHANNELS, window_edges(RATE)[-1]), np.float32)
+
+
 def loop(window, classes, tested):
     """Mean Az of one comparison in one window (trials, time, channels), and the seconds spent fitting."""
     scores, seconds = [], 0.0
@@ -68,10 +73,12 @@ def peak_memory(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--windows", type=int, default=10)
-    windows = np.linspace(0, WINDOWS - 1, parser.parse_args().windows).round().astype(int)
+    parser.add_argument("--white", action="store_true")
+    options = parser.parse_args()
+    windows = np.linspace(0, WINDOWS - 1, options.windows).round().astype(int)
     group = np.arange(TRIALS) % len(GROUPS)
     signs = np.array([comparison.signs(GROUPS) for comparison in COMPARISONS.values()])
-    epochs, edges = synthetic_epochs(group), window_edges(RATE)
+    epochs, edges = white_epochs() if options.white else synthetic_epochs(group), window_edges(RATE)
 
     start = time.process_time()
     swept, memory = peak_memory(lambda: sweep(epochs, RATE, group, signs))

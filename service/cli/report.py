@@ -39,13 +39,13 @@ def report(
         raise InputError("A stored session has its own rig, and is one person. Leave out --rig and --scheduler.")
     from joblib import cpu_count
 
-    from ...analysis.files import report_files
-
     options: dict[str, Any] = {"markers": markers, "eyes": eyes, "title": title, "jobs": jobs or min(cpu_count(), 4)}
     with progress_bar() as progress:
         if session:
             results = _report_session(session, data, output, progress=progress, **options)
         else:
+            from ...analysis.files import report_files
+
             results = report_files(runs or [], output, rig=rig, scheduler=scheduler, progress=progress, **options)
     for name, reason in results.get("failed", {}).items():
         print(f"{name} is not included: {reason}", file=sys.stderr)
@@ -68,7 +68,6 @@ def _report_session(
     jobs: int,
     progress: Progress,
 ) -> dict[str, Any]:
-    from ...analysis.report import report as write_report
     from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs
     from ..settings import Settings
@@ -77,6 +76,8 @@ def _report_session(
     runs, marker_map, participant = stored_session(data or Settings().data, session)
     marker_map = read_setup(markers).marker_map if markers else marker_map
     cued = open_runs([runs[0].path, eyes])[1] if eyes else None
+    from ...analysis.report import report as write_report
+
     return write_report(runs, marker_map, output, title=title or participant, eyes=cued, jobs=jobs, progress=progress)
 
 
@@ -85,7 +86,7 @@ def _findings(results: dict[str, Any]) -> list[str]:
     for name, peak in results["peaks"].items():
         if peak:
             verdict = f"{1000 * peak['latency']:.0f} ms" if peak["significant"] else "not found"
-            edge = ", still rising at the edge of its range" if peak["significant"] and peak["on_slope"] else ""
+            edge = ", and rising on beyond this range" if peak["significant"] and peak["on_slope"] else ""
             lines.append(f"{name:<18} {verdict:<10} Az {peak['az']:.3f}, threshold {peak['threshold']:.3f}{edge}")
     if positivity := results["reward_positivity"]:
         test = positivity["difference"]

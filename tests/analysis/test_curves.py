@@ -59,6 +59,11 @@ def test_each_trend_wins_on_its_own_kind_of_curve(people):
         assert trend_line(measure, trend, TRIALS) == pytest.approx(truth, rel=0.04)
 
 
+def test_no_trend_is_best_where_nothing_changes():
+    level = np.array([2.0, 1, 3, 1, 2])
+    assert fit_curves(np.array([[level] * 3]))["measures"]["amplitude"]["best"] is None
+
+
 def test_negative_amplitudes_are_shifted_for_the_logarithm_and_back_for_the_line():
     amplitudes = np.array([4, 1, -0.5, -1, -1.3])
     measure = fit_curves(np.array([[TRIALS, TRIALS, amplitudes]]))["measures"]["amplitude"]

@@ -1,4 +1,6 @@
 import json
+import os
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 from scipy import stats
 
 from rewp.analysis.files import report_files
+from rewp.analysis.parallel import share_out
 from rewp.common.errors import InputError
 from support.command import rewp
 from support.feedback_runs import FeedbackRun
@@ -68,3 +71,24 @@ def test_a_group_in_which_nobody_can_be_read(study, tmp_path):
         report_files([study / "sub-torn", study / "sub-empty"], tmp_path / "group.html")
     with pytest.raises(InputError, match="same name"):
         report_files([study / "sub-1", study / "sub-1"], tmp_path / "group.html")
+
+
+def test_a_process_that_dies_costs_only_its_own_task():
+    tasks = {"dies": partial(os._exit, 1), "raises": partial(int, "x"), "a": partial(abs, -1), "b": partial(abs, -2)}
+    outcomes = dict(share_out(tasks, 2, None))
+    assert (outcomes["a"], outcomes["b"]) == (1, 2)
+    assert "process ended" in outcomes["dies"] and "ValueError" in outcomes["raises"]
+
+
+def test_each_person_may_have_their_own_marker_map(tmp_path):
+    maps = {"sub-1": "", "sub-2": '"7" = { event = "feedback", reward = 5 }', "sub-3": "not TOML"}
+    for name, entry in maps.items():
+        run = FeedbackRun(trials=2)
+        run.markers = [7, 7]
+        run.save(tmp_path / name)
+        if entry:
+            (tmp_path / name / "markers.toml").write_text(f"[markers]\n{entry}", encoding="utf-8")
+    (tmp_path / "markers.toml").write_text('[markers]\n"7" = { event = "feedback", reward = 1 }', encoding="utf-8")
+    results = report_files(tmp_path, tmp_path / "group.html")
+    assert pd.read_csv(tmp_path / "group-trials.csv")["reward"].tolist() == [1, 1, 5, 5]
+    assert "markers.toml" in results["failed"]["sub-3"]

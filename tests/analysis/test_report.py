@@ -65,6 +65,7 @@ def test_the_real_win_loss_difference_agrees_with_mne(shared_data):
         epochs = mne.concatenate_epochs(runs, verbose="error")
         direct.append(1e6 * (epochs["win"].average().data[0] - epochs["loss"].average().data[0]))
     found = results_of(people, "group")["reward_positivity"]
+    print(f"Largest difference from MNE: {np.abs(found['difference_wave'] - np.mean(direct, axis=0)).max():.4f} µV")
     assert found["difference_wave"] == pytest.approx(np.mean(direct, axis=0), abs=0.05)
     assert found["significant"] and found["difference"]["people"] == 19
 
@@ -91,6 +92,8 @@ def test_the_word_task_gives_a_whole_page_on_which_text_stays_text(tmp_path):
     curves = results["learning_curves"]["measures"]
     assert curves["accuracy"]["mean"] == pytest.approx(by_showing["reward"].tolist(), abs=1e-5)
     assert curves["rt"]["mean"] == pytest.approx(by_showing["rt"].tolist(), abs=0.01)
+    rt_errors = choices.groupby(choices.groupby("stimulus").cumcount())["rt"].sem()[:5]
+    assert curves["rt"]["se"] == pytest.approx(rt_errors.tolist(), rel=0.05)
 
     for table in ("r.csv", "r-curves.csv", "r-trials.csv"):
         assert set(pd.read_csv(tmp_path / table, low_memory=False)["participant"]) == {f"'{HOSTILE}"}
@@ -123,10 +126,24 @@ def test_a_recording_is_never_taken_for_the_place_to_write(tmp_path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [([], "--session"), (["."], "no recording"), (["nowhere.edf"], "nowhere.edf"), (["--session", "s"], "--data")],
-)
+def test_only_an_earlier_report_is_overwritten(tmp_path):
+    path, choices = FeedbackRun(trials=4).save(tmp_path), tmp_path / "choices.csv"
+    choices.write_text("options,choice,reward\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"choices\.csv is not from a report"):
+        report_files(path, tmp_path / "choices.html")
+    assert choices.read_text(encoding="utf-8") == "options,choice,reward\n"
+    assert report_files(tmp_path, tmp_path / "r.html") == report_files(tmp_path, tmp_path / "r.html")
+    with pytest.raises(InputError, match="cannot be written"):
+        report_files(path, choices / "r.html")
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "no recording"), ("nowhere.edf", "nowhere.edf")])
+def test_a_place_without_a_recording_is_named(name, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        report_files(tmp_path / name, tmp_path / "r.html")
+
+
+@pytest.mark.parametrize(("arguments", "message"), [([], "--session"), (["--session", "s"], "--data")])
 def test_the_command_names_what_is_wrong(arguments, message, tmp_path):
     done = rewp("report", *arguments, "-o", "r.html", cwd=tmp_path, check=False)
     assert done.returncode and message in done.stderr and not done.stdout

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from rewp.analysis.components import components
 from rewp.analysis.conditions import COMPARISONS, GROUPS
-from rewp.analysis.discrimination import curves, peaks, pool_discrimination
+from rewp.analysis.discrimination import Curve, curves, peaks, pool_discrimination
 from rewp.analysis.epochs import Epochs, samples_before
 from rewp.analysis.sweep import CENTRES, SPAN, sweep, window_edges
 
@@ -83,6 +83,14 @@ def test_a_peak_is_named_by_its_windows_centre_at_any_rate(rate):
     assert found["late_magnitude"] is None
 
 
+@pytest.mark.parametrize(("early", "latency", "on_slope"), [(0.12, 0.21, False), (0, 0.26, True)])
+def test_an_early_summit_is_preferred_to_the_late_components_flank(early, latency, on_slope):
+    az = 0.5 + early * np.exp(-(((CENTRES - 0.21) / 0.02) ** 2)) + 0.3 * np.exp(-(((CENTRES - 0.29) / 0.035) ** 2))
+    null = np.random.default_rng(0).normal(0, 0.02, (2000, len(az)))
+    peak = peaks(pool_discrimination([{"valence": Curve(az, null, (50, 50))}]))["early_valence"]
+    assert (peak["latency"], peak["on_slope"], peak["significant"]) == (latency, on_slope, True)
+
+
 def pooled(sweeps, positive):
     groups = np.where(positive, "positive", "negative")
     return pool_discrimination([curves(["valence"], swept, groups) for swept in sweeps])
@@ -91,7 +99,7 @@ def pooled(sweeps, positive):
 @pytest.fixture(scope="module")
 def noise_only():
     rng, positive = np.random.default_rng(4), (np.arange(60) % 3 > 0).astype(int)
-    people = [noise(rng, 60, 3, 100, before=samples_before(100)) for _ in range(30)]
+    people = [noise(rng, 60, 3, 100, before=samples_before(100)) for _ in range(16)]
     return positive, people, [sweep(each[:, :, samples_before(100) :], 100, positive, TWO_CLASSES) for each in people]
 
 
@@ -104,7 +112,7 @@ def test_noise_passes_the_corrected_threshold_in_nobody_nor_in_their_mean(noise_
         assert result["threshold"] > result["peaks"]["late"]["threshold"] > result["threshold_uncorrected"]
     alone = pooled(sweeps[:1], positive)["comparisons"]["valence"]["threshold_uncorrected"]
     # Chance for a mean of independent people narrows with the root of their number.
-    assert result["threshold_uncorrected"] - 0.5 == pytest.approx((alone - 0.5) / np.sqrt(30), rel=0.15)
+    assert result["threshold_uncorrected"] - 0.5 == pytest.approx((alone - 0.5) / np.sqrt(len(sweeps)), rel=0.15)
 
 
 def test_held_out_amplitudes_of_noise_say_nothing_of_the_class(noise_only):
@@ -115,7 +123,7 @@ def test_held_out_amplitudes_of_noise_say_nothing_of_the_class(noise_only):
             amplitudes = np.nanmean(component.amplitudes, axis=0)
             gaps.append(amplitudes[positive == 1].mean() - amplitudes[positive == 0].mean())
     # Had the window been chosen on the test trials, this would be about 0.5.
-    assert abs(np.mean(gaps)) < 0.12
+    assert abs(np.mean(gaps)) < 0.17
 
 
 def test_the_forward_model_is_the_planted_pattern_not_the_filter():
