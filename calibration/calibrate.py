@@ -1,22 +1,29 @@
 """Recordings in, a validated model out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..decoders import moments
 from ..decoders.epoch import DEFAULT_HORIZON, Evidence
 from ..decoders.model import Model
 from ..engine.engine import Engine
+from ..engine.history import binned_signal
 from ..learning.hindsight import prediction_errors
 from ..learning.trial import Trial
 from ..schema.events import TrialEvent
 from ..schema.markers import MarkerMap
-from ..schema.neural import Quality, Score
+from ..streams.channel_order import channel_order
 from ..streams.runs import Run, play
+from .screening import kind_of
+from .training import checked_horizon, train
+
+_READING = 0.6
+"""The share of the work that is reading."""
 
 
 def calibrate(
@@ -29,55 +36,72 @@ def calibrate(
     eyes: Run | None = None,
     progress: Progress = silent,
 ) -> Model:
-    from scipy.stats import mannwhitneyu
+    """Fit a model to consecutive runs of one person. `eyes` is a run of cued blinks and saccades."""
+    horizon = checked_horizon(method, horizon, priors)
+    if not runs or not runs[0].channels:
+        raise InputError("There is no EEG to calibrate on. Give at least one recording that has some.")
+    # The matrices are small, so more threads only wait for each other.
+    with threadpool_limits(1):
+        cued = _eye_signal(eyes, runs[0]) if eyes else None
+        evidence, lost = gather(runs, marker_map, horizon, lambda done, step: progress(_READING * done, step))
+        model = train(
+            evidence,
+            runs[0].channels,
+            method=method,
+            horizon=horizon,
+            priors=priors,
+            cued_eyes=cued,
+            lost=lost,
+            progress=lambda done, step: progress(_READING + (1 - _READING) * done, step),
+        )
+    model.quality.simulated = any(run.simulated for run in runs)
+    progress(1, "Done")
+    return model
 
+
+def gather(
+    runs: Sequence[Run], marker_map: MarkerMap, horizon: float = DEFAULT_HORIZON, progress: Progress = silent
+) -> tuple[list[Evidence], Counter[str]]:
+    """The trials as a live session would cut them, labelled by a learner fitted to all, and the reasons for the rest."""
     seen: list[tuple[TrialEvent, Evidence | None]] = []
-    channels = list(runs[0].channels)
-    progress(0, "Reading")
-    engine = Engine(runs[0].rate, channels, marker_map, horizon=horizon, observer=lambda *pair: seen.append(pair))
-    for _ in play(engine, runs):
-        pass
+
+    def keep(event: TrialEvent, evidence: Evidence | None) -> None:
+        # The continuous signal is most of the memory, and needs no more digits.
+        seen.append((event, evidence and replace(evidence, background=evidence.background.astype(np.float32))))
+
+    engine = Engine(runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=keep)
+    total, done = max(1, sum(run.sample_count for run in runs)), 0
+    for run in runs:
+        progress(done / total, f"Reading {run.name}")
+        for _ in play(engine, [run]):
+            progress(min(1, (done + engine.signal.count) / total), f"Reading {run.name}")
+        done += run.sample_count
+    if not seen:
+        found = ", ".join(map(repr, list(engine.translator.labels())[:12])) or "none"
+        raise InputError(f"No marker is a feedback. The labels found: {found}. Map the feedback's in the marker map.")
+    if all(event.reward is None for event, _ in seen):
+        raise InputError("No feedback has a reward, so there is nothing to learn. Give each one in the marker map.")
+
     errors = prediction_errors(
         [Trial(tuple(e.options or ()), e.choice, e.reward, e.stimulus, e.rt, e.block) for e, _ in seen]
     )
-    trials = [
-        replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size))
-        for (_, evidence), positive, size in zip(seen, errors.positive, errors.abs_rpe, strict=True)
-        if evidence is not None and not np.isnan(positive)
-    ]
-    labels = np.array([trial.positive for trial in trials], bool)
-    if min(labels.sum(), (~labels).sum()) < 5:
-        raise InputError("Calibration needs at least 5 positive and 5 negative trials. Check the marker map.")
+    if len({event.reward for event, _ in seen} - {None}) == 1:
+        raise InputError(
+            "Every feedback has the same reward, so there is one class only. "
+            "Calibration needs wins and losses: check that the marker map gives them different rewards."
+        )
+    trials, lost = [], Counter[str]()
+    for (event, evidence), positive, size in zip(seen, errors.positive, errors.abs_rpe, strict=True):
+        if evidence is None:
+            lost[kind_of(event.reason or "no EEG")] += 1
+        elif np.isnan(positive):
+            lost["no reward" if event.reward is None else "neither better nor worse than expected"] += 1
+        else:
+            trials.append(replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size)))
+    return trials, lost
 
-    def fit(indices: np.ndarray) -> dict[str, np.ndarray]:
-        sums = moments.empty(len(channels), horizon)
-        for index in indices:
-            moments.add(sums, trials[index])
-        return sums
 
-    progress(0.7, "Validating")
-    everything, scores = np.arange(len(trials)), np.zeros(len(trials))
-    for fold in np.array_split(everything, 5):
-        weights, mean = moments.solve(fit(np.setdiff1d(everything, fold)), horizon)
-        scores[fold] = [np.vdot(weights[0], moments.centre(trials[i].epoch) - mean) for i in fold]
-    test = mannwhitneyu(scores[labels], scores[~labels], alternative="greater")
-    pairs = labels.sum() * (~labels).sum()
-    auc, margin = test.statistic / pairs, 1.96 * np.sqrt((len(labels) + 1) / 12 / pairs)
-    valence = Score(
-        auc=auc,
-        low=max(0, auc - margin),
-        high=min(1, auc + margin),
-        trials=len(labels),
-        beats_chance=auc - margin > 0.5,
-    )
-    quality = Quality(
-        method=method,
-        horizon=horizon,
-        channels=channels,
-        trials=len(trials),
-        weak=not valence.beats_chance,
-        simulated=any(run.simulated for run in runs),
-        valence=valence,
-    )
-    progress(1, "Done")
-    return Model(quality, fit(everything))
+def _eye_signal(eyes: Run, first: Run) -> np.ndarray:
+    order = channel_order(first.channels, eyes.channels, "The eye run")
+    signal = binned_signal(eyes.rate, (batch.samples[:, order] for batch in eyes.batches()))
+    return signal.reshape(-1, len(first.channels))

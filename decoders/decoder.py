@@ -1,5 +1,6 @@
 """The decoder of one session."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,59 +9,170 @@ from ..common.channels import electrode
 from ..common.errors import InputError
 from ..schema.events import StatusEvent
 from ..schema.neural import Components, DecoderState, Magnitude, Quality, ScalpPatterns, Valence
-from . import moments
-from .epoch import DEFAULT_HORIZON, Evidence, Reading
+from .epoch import DEFAULT_HORIZON, EARLY_HORIZON, Evidence, Reading, bin_count
+from .fit import COMPONENTS, EARLY, MAGNITUDE, OUTPUTS, REWP, VALENCE, Experience, Readout
+from .guard import Guard, RejectedError
 from .model import Model
+from .montage import Montage
+from .scales import Odds, SizeScale
+from .student import Student
+
+DRIFT = (
+    "The decoder tells wins from losses less well than it did. "
+    "Check the electrodes and the participant's attention. If it lasts, calibrate again."
+)
+_EARLY_BINS = bin_count(EARLY_HORIZON)
 
 
 class Decoder:
-    def __init__(self, channels: Sequence[str], model: Model | None = None, *, adapt: bool = False) -> None:
-        self._model, self._adapts = model, adapt or model is None
-        self.horizon = model.horizon if model else DEFAULT_HORIZON
-        self.weak = model.quality.weak if model else True
-        self._names = model.quality.channels if model else list(channels)
-        keys = [electrode(name) for name in channels]
-        if missing := [name for name in self._names if electrode(name) not in keys]:
-            raise InputError(f"The model needs channels that the EEG lacks: {', '.join(missing)}. Calibrate anew.")
-        self._picks = [keys.index(electrode(name)) for name in self._names]
-        self._fcz = keys.index("fcz") if "fcz" in keys else None
-        start = model.arrays if model else moments.empty(len(self._names), self.horizon)
-        self._sums = {name: array.copy() for name, array in start.items()}
-        self._weights, self._mean = moments.solve(self._sums, self.horizon)
+    """Reads epochs with a model, or starts from the published effects. It learns with `adapt` or without a model.
 
-    def _scores(self, epoch: np.ndarray) -> list[float]:
-        x = moments.centre(epoch[:, self._picks]) - self._mean[: len(epoch)]
-        return np.tensordot(self._weights[:, : len(epoch)], x, 2).tolist()
+    Reading changes nothing. All that takes time is in `update`, which comes after a trial is published.
+    """
+
+    def __init__(self, channels: Sequence[str], model: Model | None = None, *, adapt: bool = False) -> None:
+        from .monitor import Monitor  # river is slow to import, and only a session needs it
+
+        self._model, self._learned, learns = model, 0, adapt or model is None
+        self._quality = quality = model.quality if model else _blank(channels)
+        self.horizon = quality.horizon
+        self._picks = _picks(channels, quality.channels)
+        experience = model.experience() if model else Experience.empty(Montage(channels), self.horizon)
+        self._readout = model.readout() if model else Readout.empty(len(channels), bin_count(self.horizon))
+        self._size = model.size() if model else SizeScale()
+        self._guard = Guard(experience.montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
+        self._student = Student(experience, self._readout, self._guard, quality.method) if learns else None
+        whole, early = model.odds() if model else (Odds(), Odds(slope=0.2))
+        self._whole = Monitor(whole, quality.weak, learns=learns, validated=quality.valence)
+        early_weak = not (quality.early and quality.early.beats_chance)
+        self._early = Monitor(early, early_weak, learns=learns, validated=quality.early)
+        self._filters = self._readout.filters.reshape(OUTPUTS, -1)
+        self._early_filter = self._readout.filters[EARLY, :_EARLY_BINS].reshape(-1)
+        self._given: list[bool] = self._filters.any(axis=1).tolist()
+
+    @property
+    def weak(self) -> bool:
+        """True unless its valence has been shown to beat chance."""
+        return self._whole.weak
+
+    @property
+    def early_weak(self) -> bool:
+        return self._early.weak
 
     def read_early(self, epoch: np.ndarray) -> Reading:
-        return Reading(valence=Valence(p_positive=0.5 + 0.5 * np.tanh(self._scores(epoch)[2] / 4)))
+        try:
+            cleaned = self._guard.clean(epoch[:_EARLY_BINS, self._picks])
+        except RejectedError as rejection:
+            return Reading(str(rejection))
+        score = float(self._early_filter @ cleaned.ravel() + self._readout.offsets[EARLY])
+        return Reading(valence=Valence(p_positive=self._early.odds.probability(score, self._early.weak)))
 
     def read(self, epoch: np.ndarray) -> Reading:
-        valence, size, early, late, late_size = self._scores(epoch)
-        sized = self._sums["gram"][2, 2] > 0
+        picked = epoch[:, self._picks]
+        try:
+            scores = self._scores(self._guard.clean(picked))
+        except RejectedError as rejection:
+            return Reading(str(rejection))
+        given = [score if known else None for score, known in zip(scores, self._given, strict=True)]
+        early, late, size = given[COMPONENTS]
+        fcz = self._guard.montage.fcz
+        fcz_lost = fcz is None or fcz in self._guard.left_out or math.isnan(picked[0, fcz])
         return Reading(
-            valence=Valence(p_positive=0.5 + 0.5 * np.tanh(valence / 4)),
-            magnitude=Magnitude(abs_rpe=0.5 + 0.5 * np.tanh(size / 20), sd=0.25) if sized else None,
-            components=Components(early_valence=early, late_valence=late, late_magnitude=late_size if sized else None),
-            rewp_uv=None if self._fcz is None else float(moments.centre(epoch)[47:52, self._fcz].mean()),
+            valence=Valence(p_positive=self._whole.odds.probability(scores[VALENCE], self._whole.weak)),
+            magnitude=self._magnitude(given[MAGNITUDE]),
+            components=Components(early_valence=early, late_valence=late, late_magnitude=size),
+            rewp_uv=None if fcz_lost else given[REWP],
         )
 
     def update(self, evidence: Evidence, reading: Reading) -> list[StatusEvent]:
-        if self._adapts and evidence.positive is not None:
-            picked = Evidence(
-                evidence.epoch[:, self._picks], evidence.background, False, evidence.positive, evidence.abs_rpe
-            )
-            moments.add(self._sums, picked)
-            self._weights, self._mean = moments.solve(self._sums, self.horizon)
-        return []
+        guard, epoch = self._guard, evidence.epoch[:, self._picks]
+        trial = Evidence(epoch, evidence.background[:, self._picks], False, evidence.positive, evidence.abs_rpe)
+        cleaned = None if reading.reason or trial.positive is None else guard.clean(epoch)
+        events = [] if cleaned is None else self._judge(self._scores(cleaned), trial)
+        faults = guard.faults(epoch)
+        events += guard.watch(faults)
+        if self._student and trial.positive is not None:
+            bad = guard.mask(faults | guard.left_out)
+            if cleaned is not None:
+                self._student.learn(trial, cleaned, bad)
+                self._learned += 1
+            self._student.see_blinks(trial, bad)
+            self._given = self._filters.any(axis=1).tolist()
+        return events
 
     def state(self) -> DecoderState:
-        return DecoderState(adapts=self._adapts, weak=self.weak)
+        left_out = {self._guard.montage.names[at]: reason for at, reason in self._guard.left_out.items()}
+        return DecoderState(
+            adapts=self._student is not None,
+            weak=self.weak,
+            running=self._whole.running(),
+            left_out=self._quality.bad_channels | left_out,
+        )
 
     def scalp(self) -> ScalpPatterns | None:
-        return self._model.quality.scalp if self._model else None
+        """None until there are enough trials to show one."""
+        if self._student and self._learned and self._student.experience.sums.trials >= 20:
+            return self._student.experience.scalp()
+        return self._quality.scalp
 
     def to_model(self) -> Model:
-        trials = round(self._sums["gram"][0, 0])
-        quality = Quality(method="default", horizon=self.horizon, channels=self._names, trials=trials, weak=self.weak)
-        return Model(quality, {name: array.copy() for name, array in self._sums.items()})
+        """The decoder as it stands. Its scores are those of this session's predictions, once it has enough."""
+        if not self._student or not self._learned:
+            if self._model is None:
+                raise InputError("This decoder has learned nothing yet. Ask again after some trials with rewards.")
+            return self._model
+        experience, before = self._student.experience, self._quality
+        quality = before.model_copy(
+            update={
+                "valence": self._whole.verdict(),
+                "early": self._early.verdict(),
+                "trials": before.trials + self._learned,
+                "weak": self.weak,
+                "base_rate": 0.5 + float(experience.sums.gram[0, 1]) / experience.sums.trials,
+                "reference": experience.montage.reference,
+                "eyes": experience.about_eyes(),
+                "rewp_latency": self._student.rewp_latency,
+                "scalp": self.scalp(),
+                "curve": [],
+                "advice": None,
+            }
+        )
+        return Model.of(quality, experience, self._readout, (self._whole.odds, self._early.odds), self._size)
+
+    def _scores(self, cleaned: np.ndarray) -> list[float]:
+        return (self._filters @ cleaned.ravel() + self._readout.offsets).tolist()
+
+    def _magnitude(self, score: float | None) -> Magnitude | None:
+        return None if score is None else self._size.magnitude(score)
+
+    def _judge(self, scores: list[float], trial: Evidence) -> list[StatusEvent]:
+        was_weak, events = self.weak, []
+        self._early.add(scores[EARLY], bool(trial.positive))
+        if self._whole.add(scores[VALENCE], bool(trial.positive)) and not was_weak:
+            events.append(StatusEvent(code="drift", message=DRIFT))
+        if self.weak and not was_weak:
+            message = "The decoder no longer beats chance, so its estimates may be noise."
+            events.append(StatusEvent(code="weak_model", message=message))
+        elif was_weak and not self.weak:
+            events.append(StatusEvent(code="beats_chance", level="info", message="The decoder now beats chance."))
+        if self._student and trial.abs_rpe is not None and self._given[MAGNITUDE]:
+            self._size.add(np.array([scores[MAGNITUDE]]), np.array([trial.abs_rpe]))
+        return events
+
+
+def _blank(channels: Sequence[str]) -> Quality:
+    return Quality(method="default", horizon=DEFAULT_HORIZON, channels=list(channels), trials=0, weak=True)
+
+
+def _picks(channels: Sequence[str], needed: Sequence[str]) -> slice | np.ndarray:
+    """The columns that the model reads. It copies nothing if they are all, in order."""
+    if list(channels) == list(needed):
+        return slice(None)
+    columns = {electrode(name): at for at, name in enumerate(channels)}
+    if missing := [name for name in needed if electrode(name) not in columns]:
+        named = ", ".join(missing[:12]) + (f" and {len(missing) - 12} more" if len(missing) > 12 else "")
+        raise InputError(
+            f"The model needs channels that the EEG lacks: {named}. Use a model calibrated on this montage, "
+            "or calibrate anew with this one as a prior."
+        )
+    return np.array([columns[electrode(name)] for name in needed])

@@ -15,6 +15,7 @@ STEP = 0.01
 BASELINE = 0.2
 EARLY_HORIZON = 0.26
 DEFAULT_HORIZON = 0.38
+WINDOW = 0.05
 
 
 def bin_count(horizon: float) -> int:
@@ -24,6 +25,16 @@ def bin_count(horizon: float) -> int:
 def bin_times(horizon: float) -> np.ndarray:
     """The centre of each bin, in seconds after feedback."""
     return (np.arange(bin_count(horizon)) + 0.5) * STEP - BASELINE
+
+
+def window(centre: float, horizon: float, width: float = WINDOW) -> np.ndarray:
+    """Weights on the bins that give the mean over a window. All zero if it would end after the horizon.
+
+    >>> window(0.22, 0.26)[-8:]
+    array([0. , 0.1, 0.2, 0.2, 0.2, 0.2, 0.1, 0. ])
+    """
+    overlap = np.clip((width + STEP) / 2 - np.abs(bin_times(horizon) - centre), 0, STEP)
+    return (overlap / width).round(9) * (centre + width / 2 < horizon + STEP / 10)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""Earlier models as a start for a new one, whatever their montage and horizon."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..common.channels import electrode
+from ..common.errors import InputError
+from ..decoders.effects import Earlier, regress
+from ..decoders.epoch import bin_count
+from ..decoders.model import Model
+from ..decoders.montage import Montage
+from ..decoders.noise import SMOOTH_METRES
+
+
+def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Earlier:
+    effects = np.zeros((len(priors), 2, bin_count(horizon), montage.size), np.float32)
+    errors = np.zeros((len(priors), 2))
+    for index, prior in enumerate(priors):
+        experience = prior.experience()
+        gram, cross = experience.sums.gram, experience.sums.cross[:, : effects.shape[2]]
+        measured, errors[index] = regress(gram, cross.reshape(len(gram), -1))
+        measured = measured.reshape(2, *cross.shape[1:])
+        eyes = experience.eyes
+        if len(eyes):
+            # As for the reward positivity: take out that person's eyes, and leave the broad effect.
+            scatter = experience.sums.scatter
+            gauge = np.linalg.solve(
+                scatter + (1e-3 * np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter)), eyes.T
+            )
+            measured = measured - measured @ gauge @ np.linalg.solve(eyes @ gauge, eyes)
+        effects[index, :, : cross.shape[1]] = measured @ _interpolation(experience.montage, montage, index + 1)
+    return Earlier(effects, errors)
+
+
+def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:
+    """(old channels, new channels). A channel that both have is copied."""
+    between = Montage([*old.names, *new.names]).closeness(SMOOTH_METRES)[: old.size, old.size :]
+    between *= np.outer(old.placed, new.placed)
+    weights = np.linalg.solve(old.closeness(SMOOTH_METRES) + 0.5 + 0.02 * np.eye(old.size), between + 0.5)
+    same = np.equal.outer([*map(electrode, old.names)], [*map(electrode, new.names)])
+    if not same.any() and not between.any():
+        raise InputError(
+            f"Prior {number} shares no channel with these runs, and the channels' names give no positions. Leave it out."
+        )
+    return np.where(same.any(axis=0), same, weights)

@@ -1,0 +1,125 @@
+"""Labelled epochs in, a validated model out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..common.errors import InputError
+from ..common.progress import Progress, silent
+from ..decoders.epoch import EARLY_HORIZON, STEP, Evidence, bin_count
+from ..decoders.fit import EARLY, MAGNITUDE, VALENCE, Readout
+from ..decoders.guard import Guard
+from ..decoders.model import MAX_PRIORS, METHODS, Model
+from ..decoders.scales import Odds, SizeScale
+from ..decoders.windows import LATENCIES, WindowFilters, windows
+from ..schema.limits import MAX_HORIZON, MIN_HORIZON
+from ..schema.neural import Quality
+from .advice import another_run, warnings
+from .priors import carry_over
+from .screening import screen
+from .validation import SENSORY, validate
+
+FEWEST_OF_EACH = 5
+FEWEST_SIZES, LEAST_SIZE_SD = 10, 0.02
+
+
+def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> float:
+    """The horizon on the grid of bins, once the settings are known to be possible."""
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose {' or '.join(METHODS)}.")
+    if not MIN_HORIZON <= horizon <= MAX_HORIZON:
+        raise InputError(
+            f"The horizon must be from {MIN_HORIZON} to {MAX_HORIZON:g} seconds, not {horizon:g}. For 380 ms, give 0.38."
+        )
+    horizon = round(round(horizon / STEP) * STEP, 2)
+    if method == "paper" and not windows(horizon).any(axis=1).all():
+        last = max(LATENCIES.values()) + 0.03
+        raise InputError(f"The paper's last window needs a horizon of {last:g} s. Give that, or the default method.")
+    if method == "paper" and priors:
+        raise InputError("The paper's method starts from no earlier model. Leave out the priors, or the method.")
+    if len(priors) > MAX_PRIORS:
+        raise InputError(f"{len(priors)} priors are more than the limit of {MAX_PRIORS}. Give fewer.")
+    return horizon
+
+
+def train(
+    evidence: Sequence[Evidence],
+    channels: Sequence[str],
+    *,
+    method: str,
+    horizon: float,
+    priors: Sequence[Model] = (),
+    cued_eyes: np.ndarray | None = None,
+    lost: Counter[str] | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """`lost` counts, by reason, the trials that gave no evidence."""
+    lost = lost or Counter()
+    _check_classes([bool(trial.positive) for trial in evidence], lost)
+    sizes = [trial.abs_rpe for trial in evidence if trial.abs_rpe is not None]
+    if len(sizes) < FEWEST_SIZES or np.std(sizes) < LEAST_SIZE_SD:
+        evidence = [replace(trial, abs_rpe=None) for trial in evidence]
+    progress(0, "Looking for artifacts")
+    screened = screen(evidence, channels, horizon, cued_eyes)
+    experience, trials, rejected = screened.experience, screened.trials, lost + screened.rejected
+    _check_classes(trials.positive.tolist(), rejected)
+    montage = experience.montage
+    experience.earlier = carry_over(priors, montage, horizon)
+    validation = validate(experience, trials, method, lambda done, step: progress(0.2 + 0.7 * done, step))
+
+    progress(0.9, "Fitting")
+    experience.sums = validation.sums
+    experience.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, experience.eyes)
+    readout = Readout.empty(montage.size, bin_count(horizon))
+    if method == "default":
+        noise = experience.noise()
+        experience.match(readout, experience.effects(noise, horizon), experience.effects(noise, EARLY_HORIZON))
+    guard = Guard(montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
+    latency = experience.measure(readout, method, guard.covariance)
+
+    scores, verdicts = validation.scores, validation.verdicts
+    weak = [not (verdict and verdict.beats_chance) for verdict in verdicts]
+    whole, early = (Odds.fit(scores[row], trials.positive, weak[row]) for row in (VALENCE, EARLY))
+    size, sized = SizeScale(), ~np.isnan(trials.sizes)
+    size.add(scores[MAGNITUDE, sized], trials.sizes[sized])
+    quality = Quality(
+        method=method,
+        horizon=horizon,
+        channels=montage.names,
+        trials=len(trials.epochs),
+        weak=weak[VALENCE],
+        valence=verdicts[VALENCE],
+        magnitude=verdicts[MAGNITUDE],
+        early=verdicts[EARLY],
+        sensory=verdicts[SENSORY],
+        base_rate=float(trials.positive.mean()),
+        curve=validation.curve,
+        bad_channels=screened.bad_channels,
+        rejected=dict(rejected.most_common()),
+        reference=montage.reference,
+        eyes=experience.about_eyes(),
+        rewp_latency=latency,
+        priors=len(priors),
+        scalp=experience.scalp(),
+    )
+    quality.advice, quality.warnings = another_run(quality), warnings(quality, screened)
+    return Model.of(quality, experience, readout, (whole, early), size)
+
+
+def _check_classes(positive: list[bool], rejected: Counter[str]) -> None:
+    wins, losses = sum(positive), len(positive) - sum(positive)
+    if min(wins, losses) >= FEWEST_OF_EACH:
+        return
+    if rejected.total() > len(positive):
+        reasons = ", ".join(f"{count} for {reason}" for reason, count in rejected.most_common(3))
+        remedy = f"Most trials were left out: {reasons}. Check the recording, its rig and the marker map."
+    elif min(wins, losses) == 0:
+        remedy = "With one class only, check that the marker map gives wins and losses different rewards."
+    else:
+        remedy = "Record more trials, or add runs."
+    raise InputError(
+        f"Calibration needs at least {FEWEST_OF_EACH} positive and {FEWEST_OF_EACH} negative trials, "
+        f"and found {wins} positive and {losses} negative. {remedy}"
+    )

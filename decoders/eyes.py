@@ -1,0 +1,72 @@
+"""Blinks and saccades, whose topographies are projected out (Parra et al. 2003, as in Philiastides 2010)."""
+
+import numpy as np
+
+from ..common.errors import InputError
+from .montage import Montage
+
+BLINK_UV = 50.0
+"""How far the forehead must move against the rest of the head."""
+FEWEST_BLINK_STEPS = 12
+"""About three blinks."""
+_SMOOTHED, _HOP = 8, 4
+"""Bins. Means over 80 ms keep a blink and lose alpha."""
+
+
+def blinked(epoch: np.ndarray, montage: Montage) -> bool:
+    """False where no channel is over the eyes."""
+    if not montage.above_eyes or len(means := _means(epoch)) < 2:
+        return False
+    return bool(np.ptp(_forehead(means, montage), axis=0).min() > BLINK_UV)
+
+
+def blink_sum(signal: np.ndarray, montage: Montage) -> np.ndarray:
+    """The sum of the topographies of the lids' movements in some EEG, each of length 1, followed by their number."""
+    if not montage.above_eyes:
+        return np.zeros(montage.size + 1)
+    steps = _steps(np.nan_to_num(signal))
+    forehead = _forehead(steps, montage)
+    # Both sides must move together, which a loose electrode does not do.
+    signs = (forehead.min(axis=1) > BLINK_UV) * 1.0 - (forehead.max(axis=1) < -BLINK_UV)
+    return np.append(signs / (np.linalg.norm(steps, axis=1) + 1e-9) @ steps, np.abs(signs).sum())
+
+
+def from_blinks(total: np.ndarray) -> np.ndarray:
+    """The topography, (0 or 1, channels), that a total of `blink_sum`s gives. One channel has none to spare."""
+    enough = total[-1] >= FEWEST_BLINK_STEPS and len(total) > 2
+    return total[None, :-1] / np.linalg.norm(total[:-1]) if enough else np.empty((0, len(total) - 1))
+
+
+def from_cued_run(signal: np.ndarray) -> np.ndarray:
+    """Up to three principal components, (n, channels), of the large movements in a run of blinks and saccades."""
+    if signal.shape[1] < 2:
+        raise InputError("Eye movements cannot be projected out of a single channel. Calibrate without the eye run.")
+    steps = _steps(signal)
+    sizes = np.linalg.norm(steps, axis=1)
+    large = steps[sizes > 3 * np.median(sizes)] if len(steps) else steps
+    if len(large) >= FEWEST_BLINK_STEPS:
+        components = np.linalg.svd(large, full_matrices=False)[2][: np.clip(signal.shape[1] // 4, 1, 3)]
+        peaks = np.quantile(np.abs(large @ components.T), 0.9, axis=0)
+        if (clear := peaks > 8 * np.median(np.abs(steps @ components.T), axis=0)).any():
+            return components[clear]
+    raise InputError(
+        "The eye run shows no blinks or saccades that stand out from its EEG. "
+        "Give the recording of cued eye movements, or calibrate without it."
+    )
+
+
+def _means(signal: np.ndarray) -> np.ndarray:
+    pieces = signal[len(signal) % _HOP :].reshape(-1, _HOP, signal.shape[1]).sum(axis=1)
+    return (pieces[1:] + pieces[:-1]) / _SMOOTHED
+
+
+def _steps(signal: np.ndarray) -> np.ndarray:
+    """Changes over 120 ms."""
+    means = _means(signal)
+    return means[3:] - means[:-3]
+
+
+def _forehead(signal: np.ndarray, montage: Montage) -> np.ndarray:
+    rest = np.sort(np.delete(signal, montage.above_eyes, axis=1))
+    middle = (rest.shape[1] - 1) // 2
+    return signal[:, montage.above_eyes] - (rest[:, middle, None] if rest.shape[1] else 0)
