@@ -7,9 +7,9 @@ import numpy as np
 from .habits import CONTEXT_SD, TERMS, Evidence
 from .rules import softmax
 
-EVIDENCE_KEPT = 0.99
+EVIDENCE_KEPT = 0.997
 TEMPER = 0.7
-RESCORLA_LOG_ODDS = -2.0
+RESCORLA_LOG_ODDS = -1.0
 MAX_LOG_GAIN = 1.5
 # From a typical, steady person to an unusual, changeable one: the prior's width, its share renewed on each trial,
 # and the chance of a lapse.
@@ -35,7 +35,7 @@ class Forecaster:
     """Extended Kalman filters for multinomial logistic regression, averaged by their recent evidence.
 
     The weighted terms say which option the person leans to, and the weighted context how firmly.
-    Rescorla-Wagner + softmax takes part in the average, so a person who really follows it is forecast as well as by it.
+    Rescorla-Wagner + softmax takes part in the average, so a person who really follows it is forecast nearly as well.
     """
 
     def __init__(self) -> None:

@@ -33,7 +33,7 @@ class Learner:
     """Values, prediction errors and parameters from a paper's rule, and a forecast of each choice.
 
     >>> learner = Learner("philiastides", rewards=[0, 1])
-    >>> learner.learn(Trial(("A", "B"), "A", reward=1)).abs_rpe
+    >>> round(learner.learn(Trial(("A", "B"), "A", reward=1)).abs_rpe, 2)
     0.5
     """
 

@@ -108,6 +108,9 @@ def fit(model: Model, trials: Sequence[Trial], scale: RewardScale, *, priors: bo
 def _best_betas(pieces: list[np.ndarray], beta: np.ndarray, priors: bool) -> tuple[np.ndarray, np.ndarray]:
     """Newton's method for all settings at once. The log likelihood is concave in beta, so it has one peak."""
     score, active = np.zeros(len(beta)), np.arange(len(beta))
+    if not priors:
+        # Where no choice ever goes against the values, the likelihood rises without end, though too slowly to follow.
+        beta[np.all([piece.max(axis=(0, 1)) <= 0 for piece in pieces], axis=0)] = MAX_BETA
     for _ in range(30):
         now = beta[active]
         height, slope, curvature = np.zeros((3, len(active)))

@@ -30,6 +30,9 @@ def read_choices(path: Path) -> Choices:
         raise InputError(f"{path.name} has a header but no trials. Give it one row for each trial.")
     warnings = _unknown_columns(list(table.columns))
     table = table.reindex(columns=[*_TEXT, "reward", "trial"], fill_value="")
+    if margins := _margins(table):
+        warnings.append(f"Left out, with no options and no choice: line {', '.join(map(str, margins[:10]))}.")
+        table = table.drop(index=margins)
     rewards = numbers(table["reward"].replace({r"(?i)^true$": "1", r"(?i)^false$": "0"}, regex=True)).tolist()
     if {name.casefold() for name in table["stimulus"].unique()} <= _NOTHING:
         table["stimulus"] = ""
@@ -65,6 +68,14 @@ def _unknown_columns(columns: list[str]) -> list[str]:
     if not (unknown and absent):
         return []
     return [f"There is no column {' or '.join(absent)}. If one of {', '.join(unknown)[:200]} holds it, rename that."]
+
+
+def _margins(table: pd.DataFrame) -> list[int]:
+    """The lines above and below the trials that hold units, totals or notes."""
+    chose = (table["options"] != "") | (table["choice"] != "")
+    trial = chose | (table["participant"].isin(table.loc[chose, "participant"]) & (table["participant"] != ""))
+    inside = trial.cummax() & trial.iloc[::-1].cummax().iloc[::-1]
+    return [line for line, kept in zip(table.index, inside, strict=True) if not kept] if chose.any() else []
 
 
 def _disorder(table: pd.DataFrame) -> list[str]:

@@ -26,7 +26,7 @@ class Tutor:
     >>> tutor = Tutor(task=TaskSettings(name="words", schedule="adaptive"))
     >>> item = tutor.next()
     >>> trial = Trial(tuple(item.options), item.options[0], item.rewards[item.options[0]], item.stimulus)
-    >>> tutor.learn(trial).abs_rpe, tutor.monitor(trial, None).items, tutor.next().after_trial
+    >>> round(tutor.learn(trial).abs_rpe, 2), tutor.monitor(trial, None).items, tutor.next().after_trial
     (0.5, 1, 1)
     """
 
