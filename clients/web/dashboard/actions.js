@@ -83,8 +83,9 @@ export const reportButton = (feed) =>
   el("button", { onclick: attempt(() => report({ sessions: [feed.state.id], marker_map: feed.draftMap })) }, "Report");
 
 export function downloads(feed) {
-  const { channels, status } = feed.state;
-  const files = [["trials.csv", "Trials (CSV)"], channels.length && ["recording", "Recording (XDF)"], channels.length && status !== "interrupted" && ["model", "Model"]];
+  const { channels, status, request, trials, rejected } = feed.state;
+  const hasModel = status !== "interrupted" && (request.model || trials > rejected);
+  const files = [["trials.csv", "Trials (CSV)"], channels.length && ["recording", "Recording (XDF)"], channels.length && hasModel && ["model", "Model"]];
   return files.filter(Boolean).map(([name, text]) => el("a.button", { href: client.link(`${feed.session.path}/${name}`), download: "" }, icon("download"), text));
 }
 

@@ -41,7 +41,7 @@ export function averagePanels(feed) {
   const [heads, weak] = [el(".layers"), badge("Weak decoder", "warning")];
   const maps = scalpMaps(feed.signal);
   const showScalp = whenChanged((scalp) => {
-    fill(heads, scalp ? maps.node : empty("No patterns yet", "They come with a calibrated model."));
+    fill(heads, scalp ? maps.node : empty("No patterns yet", "They come with a model, or as trials add up."));
     if (scalp) maps.show(scalp);
   });
   showScalp(null);

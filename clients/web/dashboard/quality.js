@@ -9,9 +9,10 @@ import { scalpMaps } from "./scalp.js";
 const SCORES = { valence: "Valence", magnitude: "Magnitude", early: "Valence at 220 ms", sensory: "First 150 ms (control)" };
 const place = (auc) => (auc - 0.3) / 0.7;
 
-function scoreRow(name, score) {
+function scoreRow(name, score, isControl) {
+  const kind = !score.beats_chance ? "unsure" : isControl ? "loss" : "accent";
   return el(".score", el("span", name), el("b", fixed(score.auc)),
-    el(".interval", meter({ from: place(score.low), to: place(score.high), mark: place(0.5), kind: score.beats_chance ? "accent" : "unsure" })),
+    el(".interval", meter({ from: place(score.low), to: place(score.high), mark: place(0.5), kind })),
     el("span.soft", span(score.low, score.high)), el("span.soft", score.beats_chance ? "above chance" : "not above chance"));
 }
 
@@ -42,10 +43,11 @@ export function qualityCard(quality, signal, actions) {
       el(".grow", el("strong", title), el("span", `${meaning}. ${count(trials, "trial")}, ${count(channels.length, "channel")}.`)),
       simulated && badge("Simulated data", "simulation")),
     actions,
-    el(".scores", el("span.label", "Cross-validated AUC with its 95% interval. The line marks chance."), Object.entries(SCORES).map(([key, name]) => quality[key] && scoreRow(name, quality[key]))),
+    el(".scores", el("span.label", "Cross-validated AUC with its 95% interval. The line marks chance."), Object.entries(SCORES).map(([key, name]) => quality[key] && scoreRow(name, quality[key], key === "sensory"))),
     el(".fields", curve.length > 1 && learningCurve(curve, signal), scalp && patterns(scalp, signal)),
-    advice && el("p", sentence(advice)),
+    advice && el("p", el("b", "Is another run worth it? "), sentence(advice)),
     warnings.map((warning) => notice("warning", sentence(warning))),
+    el("p.soft", [quality.reference && `Reference: ${quality.reference}. `, quality.eyes && `Eyes: ${quality.eyes}.`]),
     listed("Channels left out", Object.entries(bad_channels)),
     listed("Trials left out", Object.entries(rejected)));
 }

@@ -11,12 +11,12 @@ const [COLD, NEUTRAL, HOT] = [[33, 102, 172], [247, 247, 247], [178, 24, 43]];
 const shade = (value) => NEUTRAL.map((part, i) => part + Math.min(1, Math.abs(value)) * ((value < 0 ? COLD : HOT)[i] - part));
 
 /** A smooth surface through the electrodes: a mean weighted by nearness, on the scale of their spacing. */
-function surface(points, reach) {
+function surface(points) {
   const image = new ImageData(GRID, GRID);
   const softness = 2 / points.length;
   const values = Array.from({ length: GRID * GRID }, (_, pixel) => {
-    const x = reach * ((2 * ((pixel % GRID) + 0.5)) / GRID - 1);
-    const y = reach * (1 - (2 * (Math.floor(pixel / GRID) + 0.5)) / GRID);
+    const x = (2 * ((pixel % GRID) + 0.5)) / GRID - 1;
+    const y = 1 - (2 * (Math.floor(pixel / GRID) + 0.5)) / GRID;
     let [sum, total] = [0, 0];
     for (const point of points) {
       const near = 1 / ((x - point.x) * (x - point.x) + (y - point.y) * (y - point.y) + softness);
@@ -32,8 +32,11 @@ function surface(points, reach) {
 }
 
 function drawHead(context, width, height, points) {
-  const reach = Math.max(1, ...points.map(({ x, y }) => Math.hypot(x, y) + 0.04));
-  const radius = Math.min(width, height) / 2 / Math.max(reach, 1.16) - 1;
+  const dense = points.length >= FEWEST;
+  // A filled map ends at the outline, since the few electrodes beyond it say little of what lies between them.
+  const shown = dense ? points.filter(({ x, y }) => Math.hypot(x, y) <= 1) : points;
+  const reach = Math.max(1.16, ...shown.map(({ x, y }) => Math.hypot(x, y) + 0.15));
+  const radius = Math.min(width, height) / 2 / reach - 1;
   const disc = (x, y, r) => {
     context.beginPath();
     context.arc(x, y, r, 0, 2 * Math.PI);
@@ -41,18 +44,17 @@ function drawHead(context, width, height, points) {
   context.translate(width / 2, height / 2);
   context.scale(radius, radius);
   Object.assign(context, { strokeStyle: colour("soft"), lineWidth: 1.2 / radius, lineJoin: "round" });
-  const dense = points.length >= FEWEST;
   if (dense) {
     context.save();
-    disc(0, 0, reach);
+    disc(0, 0, 1);
     context.clip();
-    context.drawImage(surface(points, reach), -reach, -reach, 2 * reach, 2 * reach);
+    context.drawImage(surface(points), -1, -1, 2, 2);
     context.restore();
   }
   disc(0, 0, 1);
   context.stroke();
   context.stroke(new Path2D("M-.16 -.987L0 -1.16L.16 -.987M.985 -.17c.16 -.08 .16 .42 0 .34M-.985 -.17c-.16 -.08 -.16 .42 0 .34"));
-  for (const { x, y, value } of points) {
+  for (const { x, y, value } of shown) {
     disc(x, -y, dense ? (points.length > 80 ? 0.5 : 0.8) / radius : 0.15);
     context.fillStyle = dense ? "#17212e99" : `rgb(${shade(value).join()})`;
     context.fill();

@@ -71,11 +71,11 @@ function build(root, feed) {
 
   fill(root, simulated, el("header.bar", brand(), title, controls), health.banners, el("main.session", health.node, tabs.node));
   return () => {
-    const { status, runs, channels } = feed.state;
+    const { status, runs, channels, trials, rejected } = feed.state;
     root.classList.toggle("stale", !feed.online);
     simulated.hidden = !feed.state.simulated;
     showTitle(status, runs, feed.model?.id);
-    showControls(feed.live, status === "interrupted", channels.length > 0, client.token);
+    showControls(feed.live, status === "interrupted", channels.length > 0, client.token, trials > rejected);
     showPause(status === "paused");
     pause.classList.toggle("primary", status === "paused");
     tabs.update();

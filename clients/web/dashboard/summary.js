@@ -41,7 +41,7 @@ export function summaryPanel(feed) {
       node.hidden = feed.live;
       if (feed.live) return;
       draw(feed.trials.length, feed.log.length, feed.state.seq, feed.model?.id);
-      showFiles(feed.state.status);
+      showFiles(feed.state.status, feed.state.trials);
     },
   };
 }

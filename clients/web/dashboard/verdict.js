@@ -58,11 +58,18 @@ function feedback(feed) {
 }
 
 function decoding(feed) {
-  const { channels, decoder, request } = feed.state;
+  const { channels, decoder, request, simulated } = feed.state;
+  const drift = feed.log.findLast(({ code }) => code === "drift" || code === "continued");
   if (!channels.length) return { level: "good", title: "Tracking choices", detail: "This session has no EEG" };
   if (feed.weak && request.model) return warning("Weak model", "It has not beaten chance, so its estimates may be noise", "calibrate");
   if (feed.weak) return warning("Weak decoder", "It has not beaten chance yet, so its estimates may be noise", "calibrate");
   if (decoder?.running?.high < 0.55) return warning("The model does not fit", "It is at chance on the recent trials", "calibrate");
+  if (feed.model?.quality.simulated && !simulated && !decoder?.running?.beats_chance) {
+    return warning("The model is from simulated data", "It has not beaten chance on this person", "calibrate");
+  }
+  if (drift?.code === "drift" && feed.trials.length - drift.afterTrial < 3 * RECENT) {
+    return warning("Decoding has got worse", "Check the electrodes, or calibrate again", "calibrate");
+  }
   if (feed.modelHasSeenThis) return warning("The model has seen these trials", "It looks better here than it is");
   return { level: "good", title: "Working", detail: "EEG flows, trials are decoded, and the decoder beats chance" };
 }
