@@ -32,7 +32,19 @@ def find_blinks(epochs: Epochs) -> np.ndarray | None:
     return size > max(MIN_BLINK, BLINK_SPREADS * 1.4826 * float(np.median(size)))
 
 
-def blink_component(epochs: Epochs, blinks: np.ndarray | None) -> np.ndarray:
+def ocular_components(epochs: Epochs, blinks: np.ndarray | None, cued: np.ndarray | None) -> np.ndarray:
+    """Orthonormal (channels, up to 3). `cued` is an eye run, (channels, samples).
+
+    The task's own blinks come first: an eye run's components mix blinks with vertical saccades, and leave some of both.
+    """
+    blink = _blink_component(epochs, blinks)
+    if cued is None:
+        return blink
+    count = min(MAX_COMPONENTS, len(cued) // CHANNELS_PER_COMPONENT) - blink.shape[1]
+    return np.hstack([blink, _cued_components(cued - blink @ (blink.T @ cued), epochs, count)])
+
+
+def _blink_component(epochs: Epochs, blinks: np.ndarray | None) -> np.ndarray:
     """(channels, 0 or 1): the first principal component of the task's own blinks."""
     none = np.empty((len(epochs.channels), 0))
     if blinks is None or len(none) < CHANNELS_PER_COMPONENT:
@@ -50,9 +62,8 @@ def blink_component(epochs: Epochs, blinks: np.ndarray | None) -> np.ndarray:
     return first if _peaks_above_eyes(first[:, 0], epochs.channels) else none
 
 
-def cued_components(cued: np.ndarray, epochs: Epochs) -> np.ndarray:
-    """(channels, up to 3): the principal components of an eye run (channels, samples) that the task has far less of."""
-    count = min(MAX_COMPONENTS, len(cued) // CHANNELS_PER_COMPONENT)
+def _cued_components(cued: np.ndarray, epochs: Epochs, count: int) -> np.ndarray:
+    """Of an eye run's first principal components, those that the task has far less of."""
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(_smoothed(cued, epochs.rate))))
     variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
     in_task = _smoothed(axes.T.astype(np.float32) @ epochs.data, epochs.rate)

@@ -30,13 +30,14 @@ def open_folder(folder: Path, rig: str | Rig | None, eyes: Path | None) -> tuple
         cued = [path for path in paths if path.match(str(eyes or EYE_RUN))]
         if len(cued) > 1 or (eyes and not cued):
             raise InputError(f"{len(cued)} recordings in {folder.name} match {eyes or EYE_RUN}. Name one with --eyes.")
-    tasks = [path for path in paths if not (cued and path.samefile(cued[0]))]
-    if not tasks:
+    if not paths:
         raise InputError(f"{folder.name} holds no recording in a format that rewp reads.")
-    return open_with_eyes(tasks, rig, cued[0] if cued else None)
+    return open_with_eyes(paths, rig, cued[0] if cued else None)
 
 
 def open_with_eyes(paths: list[Path], rig: str | Rig | None, eyes: Path | None) -> tuple[list[Run], Run | None]:
     """Opened together, the eye run gets the others' order of channels."""
+    if not (paths := [path for path in paths if not (eyes and path.resolve() == eyes.resolve())]):
+        raise InputError("There is no recording of the task. Give at least one run, besides any eye run.")
     runs = open_runs([*paths, eyes] if eyes else paths, rig)
     return runs[: len(paths)], runs[-1] if eyes else None

@@ -67,7 +67,9 @@ def _philiastides(results: Numbers) -> Iterator[str]:
     if any(each["bad_channels"] for each in facts):
         yield f"Flat or noisy channels ({_span(len(each['bad_channels']) for each in facts)}) were dropped."
     if any(each["eye_components"] for each in facts):
-        source = "cued blinks and saccades" if facts[0]["eyes_cued"] else "the blinks in the recording"
+        source = "the task's blinks" + (
+            " and a run of cued eye movements" if any(f["eyes_cued"] for f in facts) else ""
+        )
         count = _span(each["eye_components"] for each in facts)
         yield f"Principal components ({count}) of {source} were projected out."
     else:

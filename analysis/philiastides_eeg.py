@@ -5,7 +5,7 @@ from scipy import signal
 
 from .continuous import Continuous
 from .epochs import Cleaned, Epochs, at_times, samples_before
-from .eyes import MEASURED, blink_component, cued_components, find_blinks
+from .eyes import MEASURED, find_blinks, ocular_components
 from .screening import outliers
 from .sweep import window_edges
 
@@ -57,7 +57,7 @@ def clean(epochs: Epochs, missing: np.ndarray, bad: dict[int, str], eyes: np.nda
 
     task = Epochs(data, epochs.rate, names, epochs.rows)
     blinks = find_blinks(task)
-    ocular = blink_component(task, blinks) if eyes is None else cued_components(reference @ eyes[good], task)
+    ocular = ocular_components(task, blinks, None if eyes is None else reference @ eyes[good])
     axes = ocular.astype(np.float32)
     for epoch in data:
         epoch -= axes @ (axes.T @ epoch)

@@ -50,7 +50,8 @@ def report(
     for name, reason in results.get("failed", {}).items():
         print(f"{name} is not included: {reason}", file=sys.stderr)
     for reason in dict.fromkeys(entry["reason"] for entry in results["left_out"]):
-        print(f"Left out: {reason}", file=sys.stderr)
+        analyses = dict.fromkeys(entry["analysis"] for entry in results["left_out"] if entry["reason"] == reason)
+        print(f"Left out ({', '.join(analyses)}): {reason}", file=sys.stderr)
     for name, recording in results["recordings"].items():
         if recording["blinks"] and recording["blinks"]["differ"]:
             print(f"In {name}, blinks follow the outcome, and may pass for valence.", file=sys.stderr)
