@@ -1,4 +1,4 @@
-"""The learners' forecasts of real people's choices, parameter recovery, and the two readings of Williams' temperature."""
+"""Forecasts of real people's choices, parameter recovery, and the two readings of Williams' temperature."""
 
 import sys
 from pathlib import Path
@@ -76,7 +76,9 @@ def simulated(name, truth, seed, trials=1050):
 
 
 def recovery():
-    header("Model", "Median trials", "Parameter", "True range", "Correlation", "Median error", "Live interval covers")
+    header(
+        "Model", "Median trials", "Parameter", "True range", "Rank correlation", "Median error", "Live interval covers"
+    )
     random = np.random.default_rng(0)
     for name, ranges in RANGES.items():
         truths = [{key: random.uniform(*span) for key, span in ranges.items()} for _ in range(PEOPLE)]

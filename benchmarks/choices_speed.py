@@ -1,5 +1,6 @@
 """The cost of `rewp fit` and of a live trial, at the usual size and ten times it, on simulated people."""
 
+import os
 import subprocess
 import sys
 import time
@@ -35,11 +36,12 @@ def commands(folder):
         )
         seconds = []
         for options in ([], ["--online"]):
-            start = time.perf_counter()
+            start = np.array(os.times())
             subprocess.run(
                 [Path(sys.executable).with_name("rewp"), "fit", path, *options], capture_output=True, check=True
             )
-            seconds.append(f"{time.perf_counter() - start:.1f} s")
+            _, _, user, system, elapsed = np.array(os.times()) - start
+            seconds.append(f"{elapsed:.1f} s ({user + system:.1f} s of CPU)")
         print(f"| {people} × {trials} | {' | '.join(seconds)} |", flush=True)
 
 

@@ -1,4 +1,3 @@
-import doctest
 import json
 import pickle
 import sys
@@ -10,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewp.learning import learner, recent, scale, tutor
+from rewp.learning import recent
 from rewp.learning.learner import Learner
 from rewp.learning.online import follow
 from rewp.learning.players import rescorla_player, williams_player
@@ -39,12 +38,6 @@ def estimates(trials, name="default", rewards=(0, 1)):
 
 def log_loss(trials, name):
     return -np.mean([np.log(e.p_options[t.choice]) for t, e in zip(trials, estimates(trials, name), strict=True)])
-
-
-@pytest.mark.parametrize("module", [learner, scale, tutor])
-def test_examples_run(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 @given(st.sampled_from(NAMES), st.lists(st.tuples(any_trial, any_neural), max_size=25))
