@@ -40,7 +40,7 @@ def learner(trials: Sequence[Trial], errors: Errors) -> Numbers:
         raise Unsupported(NO_CHOICES)
     if errors.fit.choices < MIN_CHOICES:
         raise Unsupported(f"There are {errors.fit.choices} choices; a learner needs {MIN_CHOICES}.")
-    decided = np.flatnonzero([trial.decided for trial in trials])
+    decided = [index for index, trial in enumerate(trials) if trial.decided]
     offered = np.array([len(trials[index].options) for index in decided])
     half = len(decided) // 2
     model, scale = MODELS["philiastides"], RewardScale(t.reward for t in trials if t.reward is not None)
@@ -85,7 +85,7 @@ def staying(trials: pd.DataFrame) -> Numbers:
     stay, size, positive = (column(trials, name) for name in ("stay", "abs_rpe", "positive"))
     if (count := np.isfinite(stay).sum()) < MIN_CHOICES:
         reason = f"A choice came on offer again {count} times; {MIN_CHOICES} are needed."
-        raise Unsupported(reason if trials["choice"].notna().any() else NO_CHOICES)
+        raise Unsupported(reason if any(trials["choice"].notna()) else NO_CHOICES)
     p_stay = {group: mean_known(stay[trials["group"] == group]) for group in GROUPS}
     before = {}
     for sign, valence in enumerate(UNSIZED):

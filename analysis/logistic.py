@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs
 
 TOLERANCE = 0.005
 """A fit ends when its next step would change the component by less than this share of its size."""
@@ -59,8 +59,9 @@ class _Fits:
         diagonal = np.einsum("fii->fi", moments)
         # The last term keeps single precision from failing when there are fewer samples than features.
         diagonal += self.penalty + 1e-4 * diagonal
+        factor, invert = get_lapack_funcs(("potrf", "trtri"), dtype=np.float32)
         for moment in moments:
-            moment[:] = lapack.strtri(lapack.spotrf(moment.T, lower=1)[0], lower=1)[0]
+            moment[:] = invert(factor(moment.T, lower=1)[0], lower=1)[0]
         self.whitener = moments
 
     def gradient(self, fits: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -21,7 +21,8 @@ def share_out(
         work = (delayed(_attempt)(name, task) for name, task in tasks.items())
         # Only a worker's death gets past `_attempt`. It takes the other tasks along, so those then go one by one.
         with suppress(Exception):
-            for name, outcome in Parallel(return_as="generator_unordered", batch_size=1)(work):
+            outcomes: Any = Parallel(return_as="generator_unordered", batch_size=1)(work)  # pyright: ignore[reportArgumentType]
+            for name, outcome in outcomes:
                 del waiting[name]
                 yield name, outcome
         for name, task in waiting.items():

@@ -1,5 +1,6 @@
 """Every analysis of one person."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -123,7 +124,7 @@ def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) 
     reasons = table["fault"].mask((table["fault"] == "") & (table["group"] == ""), "no valence")
     reasons.iloc[usable_rows(table)] = cleaned.reasons.tolist()
     person.trials[f"rejected_{paper}"] = reasons
-    rejected = reasons[reasons != ""].str.replace(r":.*", "", regex=True).value_counts().to_dict()
+    rejected = dict(Counter(reason.partition(":")[0] for reason in reasons if reason).most_common())
     person.recording["preprocessing"][paper] = cleaned.facts | {"kept": len(cleaned.epochs.rows), "rejected": rejected}
     if cleaned.blinked is not None:
         rows = cleaned.epochs.rows

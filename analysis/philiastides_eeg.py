@@ -21,7 +21,7 @@ def filtered(run: Continuous) -> np.ndarray:
     reach = round(1.65 / HIGH_PASS * run.rate)
     # As in MNE, the pass band starts at the nominal frequency, and the gain is a half at half of it.
     kernel = signal.firwin(2 * reach + 1, [HIGH_PASS / 2, *stops], pass_zero=False, fs=run.rate)
-    kernel -= kernel.mean()
+    kernel = np.asarray(kernel) - np.mean(kernel)
 
     def convolve(data: np.ndarray) -> np.ndarray:
         # An odd reflection would turn the mains at the last sample into a step.
@@ -75,5 +75,5 @@ def clean(epochs: Epochs, missing: np.ndarray, bad: dict[int, str], eyes: np.nda
         "bad_channels": {epochs.channels[index]: fault for index, fault in bad.items()},
     }
     measured = (epochs.times >= MEASURED[0]) & (epochs.times <= MEASURED[1])
-    blinked = None if blinks is None else blinks[passed][:, measured].any(axis=1)
+    blinked = None if blinks is None else blinks[passed][:, measured].max(axis=1)
     return Cleaned(Epochs(data[: len(passed)], epochs.rate, names, epochs.rows[passed]), reasons, facts, blinked)

@@ -36,7 +36,7 @@ def discrimination(sweep: Numbers) -> Figure:
                 axes.plot(1000 * peak["latency"], peak["az"], "o", color=COLOURS[dimension], mec="white", zorder=4)
         time_axis(axes, numbers([0, times[-1]]), 0.5)
         axes.set_title("Valence: negative v positive" if dimension == "valence" else "Magnitude: low v high")
-        axes.legend(loc="upper right")
+        axes.legend(loc="upper right", ncols=2, columnspacing=1)
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set(ylabel="Az on held-out trials", ylim=(low, high + 0.2 * (high - low)))
     return figure
@@ -46,7 +46,7 @@ def scalp_maps(maps: Numbers, sweep: Numbers) -> Figure:
     """For each component, a large map of its main comparison, and small ones of the other two."""
     shown = [peak for peak, (main, _) in PEAKS.items() if main in maps]
     figure = Figure(figsize=(WIDTH, 2.9), layout="constrained")
-    for part, peak in zip(np.ravel(figure.subfigures(1, len(shown), wspace=0.08)), shown, strict=True):
+    for part, peak in zip(figure.subfigures(1, len(shown), squeeze=False, wspace=0.08)[0], shown, strict=True):
         main, period = PEAKS[peak]
         others = [name for name, each in COMPARISONS.items() if name in maps and each.dimension == main != name]
         grid = part.subplot_mosaic([[main, main, name] for name in others] or [[main]])

@@ -108,7 +108,7 @@ def _across_trials(person: Waves, rewarded: str, latency: float) -> tuple[Number
         np.repeat([1 / len(better), -1 / len(worse)], [len(better), len(worse)]),
     )
     shuffled = np.random.default_rng(0).permuted(np.tile(contrast, (PERMUTATIONS, 1)), axis=1) @ both
-    null = np.array([amplitude(wave, TIMES[SEARCHED[wave[SEARCHED].argmax()]]) for wave in shuffled])
+    null = np.array([amplitude(wave, float(TIMES[SEARCHED[wave[SEARCHED].argmax()]])) for wave in shuffled])
     estimate = float(amplitude(contrast @ both, latency))
     error = np.hypot(*(standard_error(amplitude(side, latency)) for side in (better, worse)))
     test = t_test(estimate, error, len(both) - 2, tails=1) | {"p": (1 + (null >= estimate).sum()) / (1 + PERMUTATIONS)}

@@ -1,5 +1,6 @@
 """Both papers' preprocessing, from one reading of each run."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,9 +24,9 @@ def preprocess(runs: Sequence[Run], trials: pd.DataFrame, eyes: Run | None, prog
     if eyes and eyes.channels != names:
         raise InputError(f"The eye run {eyes.name} has other channels than {runs[0].name}. Give one with the same.")
     if not len(rows):
-        faults = trials["fault"][trials["fault"] != ""]
+        faults = [fault for fault in trials["fault"] if fault]
         if len(faults) == len(trials):
-            raise Unsupported(f"No trial has usable EEG. The commonest fault: {faults.mode()[0]}.")
+            raise Unsupported(f"No trial has usable EEG. The commonest fault: {Counter(faults).most_common(1)[0][0]}.")
         raise Unsupported("The feedback markers do not give two different rewards, so there is nothing to compare.")
     onsets, numbers = column(trials, "onset")[rows], column(trials, "run")[rows]
     times = philiastides_eeg.epoch_times(rate)

@@ -82,7 +82,7 @@ def _best_electrode(
         window, channel = np.unravel_index(np.abs(high - low).argmax(), high.shape)
         amplitudes.append(means[window, :, channel] * np.sign(high - low)[window, channel])
         picks.append((channel, CENTRES[windows_in("late")[window]]))
-    usual = np.bincount([channel for channel, _ in picks]).argmax()
+    usual = int(np.bincount([channel for channel, _ in picks]).argmax())
     latency = np.median([time for channel, time in picks if channel == usual])
     return np.array(amplitudes), {"electrode": channels[usual], "latency": latency}
 

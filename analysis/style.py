@@ -51,7 +51,7 @@ LABELS = {
     "learner": "The learner's fit",
     "model": "The tuned model",
 }
-SETTINGS = {
+SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "rewp",
     "text.parse_math": False,

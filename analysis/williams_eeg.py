@@ -108,7 +108,7 @@ def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarra
     with warnings.catch_warnings():
         # Components of Gaussian noise never settle, and need not: the ocular ones do within a few steps.
         warnings.simplefilter("ignore")
-        ica = mne.preprocessing.ICA(count, method="fastica", rng=0, max_iter=100, verbose="error")
+        ica = mne.preprocessing.ICA(count, method="fastica", rng=0, max_iter=100, verbose="error")  # pyright: ignore[reportArgumentType]
         ica.fit(raw, verbose="error")
     sources = np.asarray(ica.get_sources(raw).get_data())
     maps = np.linalg.lstsq(sources.T, samples.T)[0].T
@@ -138,5 +138,5 @@ def _interpolate(data: np.ndarray, names: list[str], good: list[int]) -> list[in
     info.set_montage(mne.channels.make_dig_montage({str(i): places[i] for i in placed}, coord_frame="head"))
     info["bads"] = [str(index) for index in wanted]
     epochs = mne.EpochsArray(data[:, placed], info, verbose="error")
-    data[:, placed] = epochs.interpolate_bads(origin=(0, -0.017, 0), verbose="error").get_data()
+    data[:, placed] = epochs.interpolate_bads(origin=(0, -0.017, 0), verbose="error").get_data()  # pyright: ignore[reportArgumentType]
     return wanted

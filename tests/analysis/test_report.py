@@ -1,4 +1,5 @@
 import json
+import time
 
 import mne
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from rewp.analysis.files import report_files
 from rewp.analysis.person import analyse
 from rewp.analysis.results import results_of
+from rewp.clients import Client
 from rewp.common.errors import InputError
 from rewp.streams.files import find_recordings
 from rewp.streams.marker_file import read_setup
@@ -16,6 +18,7 @@ from rewp.streams.simulator.files import write_simulation
 from support.browser import chromium, visit
 from support.command import rewp
 from support.feedback_runs import FeedbackRun
+from support.server import Server
 
 FEW = ["Fz", "FCz", "Cz", "C3", "C4", "Pz", "P3", "P4"]
 HOSTILE = "=1+1 <script>document.title='run'</script> $\\oops{$ {{ 7 * 7 }}"
@@ -107,6 +110,23 @@ def test_the_word_task_gives_a_whole_page_on_which_text_stays_text(tmp_path):
         assert page.eval_on_selector_all("a[href^='#']", "all => all.every(a => document.querySelector(a.hash))")
         assert [address for address in page.requests if not address.startswith("data:")] == [page.url]
         assert not page.errors
+
+
+def test_a_stored_session_gives_what_its_recording_does(tmp_path):
+    run = FeedbackRun(trials=12)
+    with Server(tmp_path / "data") as server, Client(server.url) as client:
+        session = client.open(participant="p07", eeg={"ingest": {"rate": run.rate, "channels": run.channels}})
+        with client.sender(session, clock=time.perf_counter) as sender:
+            start = time.perf_counter() - run.times[-1]
+            for onset, marker in zip(run.onsets, run.markers, strict=True):
+                sender.mark(**marker, stamp=start + onset)
+            sender.push(run.data.T, start + run.times[-1])
+        client.stop(session)
+        rewp("report", "--session", session.id, "--data", server.data, "-o", tmp_path / "stored.html")
+    stored, direct = strict_json(tmp_path / "stored.json"), report_files(run.save(tmp_path), tmp_path / "r.html")
+    assert stored["title"] == "p07"
+    waves = (each["reward_positivity"]["difference_wave"] for each in (stored, direct))
+    assert next(waves) == pytest.approx(next(waves), abs=0.1)
 
 
 def test_channel_names_stay_text_in_figures(tmp_path):
