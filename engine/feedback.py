@@ -78,7 +78,7 @@ def _early(trial: TrialEvent, signal: Signal, at: Alignment, decoder: Decoder) -
         status="rejected" if reading.reason else "ok",
         reason=reading.reason,
         valence=reading.valence,
-        weak=decoder.weak,
+        weak=decoder.early_weak,
     )
 
 

@@ -12,8 +12,11 @@ from typing import Literal, TypeVar
 from ..common.errors import BusyError, ConflictError, InputError, NotFoundError
 from ..common.progress import Progress
 from ..decoders.model import Model
+from ..engine.marker import label_key
+from ..engine.marker_map import EYE_CUES
 from ..schema.jobs import Calibration, CalibrationRequest, DataRequest, Job
 from ..schema.limits import MAX_WAITING_JOBS
+from ..streams.runs import Run
 from . import metrics
 from .folder import DataFolder, new_id
 from .library import Library
@@ -144,9 +147,18 @@ def _calibrate(
         method=request.method,
         horizon=request.horizon,
         priors=[Model.from_bytes(prior) for prior in priors],
-        eyes=eyes.runs()[0] if eyes else None,
+        eyes=_cued_run(eyes.runs()) if eyes else None,
         progress=progress,
     ).to_bytes()
+
+
+def _cued_run(runs: list[Run]) -> Run:
+    """The last that holds the eye page's cues, since a session may have gone on to other things."""
+
+    def cued(run: Run) -> bool:
+        return any(label_key(marker.label) in EYE_CUES for batch in run.batches() for marker in batch.markers)
+
+    return next(filter(cued, reversed(runs)), runs[0])
 
 
 def _report(material: Material, page: Path, progress: Progress) -> None:

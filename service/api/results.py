@@ -1,12 +1,13 @@
 """What a session has produced."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from ...common.errors import ConflictError, InputError
-from ...schema.events import KnowledgeEvent, TrialEvent
+from ...schema.events import KnowledgeEvent, StatusEvent, TrialEvent
 from ...schema.learner import Knowledge
 from ...schema.sessions import Averages
 from ..export import pieces, trials_csv, zipped
@@ -18,7 +19,12 @@ router = APIRouter(prefix="/v1/sessions/{id}", tags=["results"])
 
 @router.get("/trials", response_model=list[TrialEvent])
 def trials(service: Running, id: str) -> Response:
-    return Response(f"[{','.join(service.sessions.events(id).bodies('trial'))}]", media_type="application/json")
+    return _array(service.sessions.events(id).bodies("trial"))
+
+
+@router.get("/log", response_model=list[StatusEvent])
+def status_events(service: Running, id: str) -> Response:
+    return _array(service.sessions.events(id).bodies("status"))
 
 
 @router.get("/trials.csv", response_class=Response, responses=returns("text/csv"))
@@ -74,3 +80,7 @@ def recording(service: Running, id: str) -> Response:
         headers = attachment(f"recording-{id}.xdf")
         return StreamingResponse(pieces(paths[0]), media_type="application/octet-stream", headers=headers)
     return StreamingResponse(zipped(paths), media_type="application/zip", headers=attachment(f"recording-{id}.zip"))
+
+
+def _array(bodies: Iterable[str]) -> Response:
+    return Response(f"[{','.join(bodies)}]", media_type="application/json")

@@ -92,7 +92,7 @@ def test_deleting_leaves_no_trace_on_disk(server):
     server.act(id, "notes", {"text": "sneezed-4711"})
     assert "Stop it first" in server.refusal(409, "DELETE", f"/v1/sessions/{id}")
     server.act(id, "stop")
-    assert "sneezed-4711" in [event["message"] for event in of_type(server.events(id), "status")]
+    assert "sneezed-4711" in [event["message"] for event in server.call("GET", f"/v1/sessions/{id}/log")]
 
     server.call("DELETE", f"/v1/sessions/{id}")
 
