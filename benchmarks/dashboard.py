@@ -89,6 +89,7 @@ def measure(server, browser, session, trials):
     page = visit(browser, "about:blank", reduced_motion="no-preference")
     tools, received = page.context.new_cdp_session(page), []
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    blank = np.diff(page.evaluate(FRAMES, WATCH_SECONDS / 2))
     start = time.perf_counter()
     page.goto(f"{server.url}/#session={session.id}")
     page.locator(".reading").wait_for()
@@ -106,8 +107,8 @@ def measure(server, browser, session, trials):
     tools.send("HeapProfiler.collectGarbage")
     figures = {
         "Reload until the last trial shows (s)": f"{loaded:.1f}",
-        "Frames a second": f"{1000 / gaps.mean():.0f}",
-        "Time between frames, 99th percentile (ms)": f"{np.percentile(gaps, 99):.0f}",
+        "Frames a second (an empty page's)": f"{1000 / gaps.mean():.0f} ({1000 / blank.mean():.0f})",
+        "Frame gap, 99th percentile, ms (the same)": f"{np.percentile(gaps, 99):.0f} ({np.percentile(blank, 99):.0f})",
         "Page's main thread (share of a core)": f"{busy:.0%}",
         "Page's heap (MB)": f"{metric('JSHeapUsedSize') / 1e6:.0f}",
         "Websocket traffic (kB/s)": f"{sum(received) / 3e3:.0f}",

@@ -17,7 +17,6 @@ from rewp.learning.memory import DELAY
 from rewp.learning.tracker import Tracker
 from rewp.learning.trial import Neural, Trial
 from rewp.learning.tutor import Tutor
-from rewp.learning.vocabulary import WORDS
 from rewp.schema.learner import TaskSettings
 
 PROBE_EVERY = 20

@@ -22,7 +22,7 @@ def blinked(epoch: np.ndarray, montage: Montage) -> bool:
 
 def blink_sum(signal: np.ndarray, montage: Montage) -> np.ndarray:
     """The sum of the topographies of the lids' movements in some EEG, each of length 1, followed by their number."""
-    if not montage.above_eyes:
+    if not montage.above_eyes or not montage.spares_blinks:
         return np.zeros(montage.size + 1)
     steps = _steps(np.nan_to_num(signal))
     forehead = _forehead(steps, montage)
@@ -32,8 +32,8 @@ def blink_sum(signal: np.ndarray, montage: Montage) -> np.ndarray:
 
 
 def from_blinks(total: np.ndarray) -> np.ndarray:
-    """The topography, (0 or 1, channels), that a total of `blink_sum`s gives. One channel has none to spare."""
-    enough = total[-1] >= FEWEST_BLINK_STEPS and len(total) > 2
+    """The topography, (0 or 1, channels), that a total of `blink_sum`s gives."""
+    enough = total[-1] >= FEWEST_BLINK_STEPS
     return total[None, :-1] / np.linalg.norm(total[:-1]) if enough else np.empty((0, len(total) - 1))
 
 

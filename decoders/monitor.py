@@ -17,17 +17,20 @@ PROOF, DISPROOF = 2.8, 0.5
 
 The first is high because it is tried after every trial.
 """
-_LEAST_SLOPE = 0.1
+_LEAST_SLOPE = 0.2
 
 
 class _Settling(optim.base.Scheduler):
     """Steps as Newton's method would take them after so many trials, down to a floor that keeps up with change."""
 
-    def __init__(self, head_start: float) -> None:
-        self.head_start = head_start
+    def __init__(self, gain: float, head_start: float) -> None:
+        self.gain, self.head_start = gain, head_start
 
     def get(self, t: int) -> float:
-        return 4.5 / min(self.head_start + t, 400)
+        return self.gain / self.memory(t)
+
+    def memory(self, t: int) -> float:
+        return min(self.head_start + t, 300)
 
 
 class Monitor:
@@ -35,12 +38,13 @@ class Monitor:
         self.odds, self.weak, self._learns, self._validated = odds, weak, learns, validated
         self._recent: deque[tuple[bool, float]] = deque()
         self._auc, self._positives = metrics.ROCAUC(), 0
-        steps = _Settling(40 + (validated.trials if validated else 0))
+        head_start = 30 + (validated.trials if validated else 0)
+        self._steps, self._first_intercept, self._seen = _Settling(4.5, head_start), odds.intercept, 0
         self._calibration = linear_model.LogisticRegression(
-            optimizer=optim.SGD(steps),
+            optimizer=optim.SGD(_Settling(8, head_start + 40)),
             initializer=optim.initializers.Constant(odds.slope * odds.spread),
             intercept_init=odds.intercept,
-            intercept_lr=steps,
+            intercept_lr=self._steps,
         )
         # These find a fall from an AUC of 0.85 to chance in about 40 trials, and cry wolf once in many thousands.
         self._drift = drift.PageHinkley(min_instances=30, delta=0.2, threshold=17, alpha=1, mode="down")
@@ -61,9 +65,7 @@ class Monitor:
         rate = (self._positives + 2) / (len(self._recent) + 4)
         self._drift.update(standard * (positive - rate) / math.sqrt(rate * (1 - rate)))
         if self._learns:
-            self._calibration.learn_one({"score": standard}, positive)
-            self.odds.slope = max(_LEAST_SLOPE, self._calibration.weights["score"]) / self.odds.spread
-            self.odds.intercept = float(self._calibration.intercept)
+            self._calibrate(standard, positive)
             self._reconsider()
         return self._drift.drift_detected
 
@@ -78,6 +80,17 @@ class Monitor:
         if validated and validated.beats_chance != self.weak and len(self._recent) < min(validated.trials, RECENT):
             return validated
         return running.model_copy(update={"beats_chance": not self.weak}) if running else validated
+
+    def _calibrate(self, standard: float, positive: bool) -> None:
+        self._calibration.learn_one({"score": standard}, positive)
+        self._seen += 1
+        self.odds.slope = max(_LEAST_SLOPE, self._calibration.weights["score"]) / self.odds.spread
+        # A lucky streak would move every probability by more than the EEG does, so a shift must stand out from luck.
+        shift, luck = (
+            float(self._calibration.intercept) - self._first_intercept,
+            4 / self._steps.memory(self._seen) ** 0.5,
+        )
+        self.odds.intercept = self._first_intercept + (shift - luck**2 / shift if abs(shift) > luck else 0)
 
     def _variance(self) -> float | None:
         classes = self._positives, len(self._recent) - self._positives

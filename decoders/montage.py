@@ -33,6 +33,11 @@ class Montage:
     def placed(self) -> np.ndarray:
         return ~np.isnan(self.places[:, 0])
 
+    @cached_property
+    def spares_blinks(self) -> bool:
+        """Whether a blink can be projected out. On a headband it looks too much like everything else."""
+        return (self.size >= 3 and bool((self.places[:, 2] > 0.06).any())) or self.size >= 8
+
     @property
     def reference(self) -> str:
         return "the average of the channels" if self.averaged else "as recorded"

@@ -130,7 +130,8 @@ export class Feed {
     if (event.type === "knowledge") this.knowledge = event.knowledge;
     if (event.type === "status") this.#note(event);
     if (event.type === "trial") {
-      this.trials.push(event);
+      // A rejection can overtake earlier trials that still wait for their EEG.
+      this.trials.splice(this.trials.findLastIndex(({ trial }) => trial < event.trial) + 1, 0, event);
       this.rejected += event.status === "rejected";
       this.#lastTrialAt = performance.now();
       if (event.reward !== null) {

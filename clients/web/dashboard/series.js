@@ -4,6 +4,16 @@ import { el, select, whenChanged } from "../dom.js";
 import { axis, bars, chart, level, marks, trialAxis } from "./chart.js";
 import { empty, legend, panel } from "./parts.js";
 
+const MOST_MARKS = 300;
+const BINS = 100;
+
+/** The means of each `size` values in a row, leaving out nulls. */
+const means = (values, size) =>
+  Array.from({ length: Math.ceil(values.length / size) }, (_, bin) => {
+    const present = values.slice(bin * size, (bin + 1) * size).filter((value) => value !== null);
+    return present.length ? present.reduce((sum, value) => sum + value) / present.length : null;
+  });
+
 function errorsAlone(feed, x) {
   const plot = chart("The learner’s prediction error by trial", feed.signal, {
     scales: { x, y: { range: [-1.08, 1.08] } },
@@ -14,7 +24,7 @@ function errorsAlone(feed, x) {
   return {
     title: "The learner’s prediction errors",
     node: plot.node,
-    show: (_, numbers, errors) => plot.show([numbers, errors.map((rpe) => (rpe > 0 ? rpe : null)), errors.map((rpe) => (rpe < 0 ? rpe : null))]),
+    show: (column, error) => plot.show([(trial) => trial.trial, ...[1, -1].map((sign) => (trial) => (sign * error(trial) > 0 ? error(trial) : null))].map(column)),
   };
 }
 
@@ -37,28 +47,33 @@ function besideTheEeg(feed, x) {
   return {
     title: "Decoded against the learner",
     node: [key, valence.node, magnitude.node],
-    show(trials, numbers, errors) {
-      const decoded = (won) => trials.map((trial) => (feed.won(trial) === won ? (trial.valence?.p_positive ?? null) : null));
-      valence.show([numbers, errors, decoded(true), decoded(false), decoded(null), trials.map((trial) => (trial.status === "rejected" ? 0.5 : null))]);
-      magnitude.show([numbers, errors.map((rpe) => rpe && Math.abs(rpe)), trials.map((trial) => trial.magnitude?.abs_rpe ?? null)]);
+    show(column, error) {
+      const numbers = column((trial) => trial.trial);
+      const decoded = [true, false, null].map((won) => column((trial) => (feed.won(trial) === won ? trial.valence?.p_positive : null)));
+      const rejected = column((trial) => Number(trial.status === "rejected")).map((share) => (share >= 0.25 ? 0.5 : null));
+      valence.show([numbers, column(error), ...decoded, rejected]);
+      magnitude.show([numbers, column((trial) => error(trial) && Math.abs(error(trial))), column((trial) => trial.magnitude?.abs_rpe)]);
     },
   };
 }
 
 export function seriesPanel(feed) {
-  const reach = select([[60, "Last 60"], [300, "Last 300"], [Infinity, "All"]], { className: "small", ariaLabel: "Trials shown", onchange: () => feed.changed() });
+  const reach = select([[60, "Last 60"], [MOST_MARKS, "Last 300"], [Infinity, "All"]], { className: "small", ariaLabel: "Trials shown", onchange: () => feed.changed() });
   const x = { range: (_, first, last) => [first - 1, Math.max(last, first + 19) + 1] };
   const plots = (feed.state.channels.length ? besideTheEeg : errorsAlone)(feed, x);
   const cover = el(".cover", empty("No trials yet", "Each feedback adds one."));
+  const note = el("span.hint");
+  const error = ({ learner }) => (typeof learner?.rpe === "number" ? learner.rpe / feed.range : null);
   const draw = whenChanged((total, shown) => {
     cover.hidden = total > 0;
     if (!total) return;
     const trials = feed.trials.slice(-shown);
-    const errors = trials.map(({ learner }) => (typeof learner?.rpe === "number" ? learner.rpe / feed.range : null));
-    plots.show(trials, trials.map((trial) => trial.trial), errors);
+    const size = trials.length > MOST_MARKS ? Math.ceil(trials.length / BINS) : 1;
+    note.textContent = size > 1 ? `Means of ${size} trials` : "";
+    plots.show((read) => means(trials.map((trial) => read(trial) ?? null), size), error);
   });
   return {
-    node: panel(plots.title, reach, el(".layers", el(".series", plots.node), cover)),
+    node: panel(plots.title, el(".row", note, reach), el(".layers", el(".series", plots.node), cover)),
     update: () => draw(feed.trials.length, reach.value),
   };
 }
