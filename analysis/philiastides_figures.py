@@ -1,17 +1,14 @@
 """Figures 2 to 5 of Philiastides et al. 2010: what the EEG says."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..common.channels import positions
+from ..calibration.scalp_map import draw_head
 from .components import MAP_TIMES
 from .conditions import COMPARISONS, GROUPS, UNSIZED
 from .discrimination import PEAKS, RANGES
 from .statistics import Numbers
 from .style import AMBER, COLOURS, FAINT, INK, WIDTH, band, label, numbers, panels, shade, time_axis
-
-HEAD_CENTRE = np.array([0, -0.017, 0])
 
 
 def discrimination(sweep: Numbers) -> Figure:
@@ -53,29 +50,9 @@ def scalp_maps(maps: Numbers, sweep: Numbers) -> Figure:
         part.suptitle(label(peak), fontsize=9.5, weight="bold")
         for name, axes in grid.items():
             significant = sweep["comparisons"][name]["peaks"][period]["significant"]
-            _head(axes, maps[name][period], 1 if significant else 0.3)
+            draw_head(axes, maps[name][period], 1 if significant else 0.3)
             axes.set_xlabel(label(name) + ("" if significant else ", n.s."), fontsize=8 if name == main else 7)
     return figure
-
-
-def _head(axes: Axes, by_channel: dict[str, float], opacity: float) -> None:
-    from mne.viz import plot_topomap
-
-    places, first = np.unique(_flattened(list(by_channel)), axis=0, return_index=True)
-    known = np.isfinite(places[:, 0])
-    places, values = places[known], numbers(list(by_channel.values()))[first[known]]
-    dense, limit = len(values) > 20, np.abs(values).max()
-    options = {"sphere": 1.0, "contours": 0, "cmap": "RdBu_r", "sensors": False, "vlim": (-limit, limit)}
-    image, _ = plot_topomap(values, places, axes=axes, show=False, extrapolate="head" if dense else "local", **options)
-    image.set_alpha(opacity)
-    axes.scatter(places[:, 0], places[:, 1], s=1 if dense else 10, color=INK, ec="white", lw=0 if dense else 0.5)
-
-
-def _flattened(channels: list[str]) -> np.ndarray:
-    """Seen from above, with the ring through Fpz and Oz at four fifths of the head's outline."""
-    x, y, z = (positions(channels) - HEAD_CENTRE).T
-    radius, angle = 0.8 * np.arctan2(np.hypot(x, y), z) / (np.pi / 2), np.arctan2(y, x)
-    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
 def trial_maps(maps: dict[str, list[np.ndarray]]) -> Figure:

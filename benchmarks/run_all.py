@@ -8,6 +8,8 @@ from live import SHARED
 
 HERE = Path(__file__).parent
 AGAINST_PEERS = {
+    "planted": [SHARED / "score.py", SHARED / "data" / "planted", *(f"--train-runs={runs}" for runs in (1, 2, 6))],
+    **{name: [SHARED / "score.py", SHARED / "data" / name] for name in ("bandit-7ch", "bandit-2ch", "muse-oddball")},
     "latency": [SHARED / "latency.py", "wire", "plain", "mne_lsl", "ezmsg", "rewp"],
     "latency_256": [SHARED / "latency.py", "--channels", "256", "--rate", "2000", "ezmsg", "rewp"],
 }

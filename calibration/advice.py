@@ -46,7 +46,7 @@ def warnings(quality: Quality, screened: Screened) -> list[str]:
             "The first 150 ms alone tell wins from losses, which is too early for reward. The decoder may be reading "
             "the feedback's colour, brightness or sound. Match these between outcomes, or swap them between runs."
         )
-    if screened.blinks[:, 1].any() and stats.fisher_exact(screened.blinks).pvalue < 0.01:
+    if screened.blinks[:, 1].any() and np.array(stats.fisher_exact(screened.blinks))[1] < 0.01:
         losses, wins = screened.blinks[:, 1] / screened.blinks.sum(axis=1)
         done = "They are projected out" if len(screened.experience.eyes) else "Those trials are rejected"
         found.append(

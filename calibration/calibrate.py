@@ -62,7 +62,7 @@ def calibrate(
 def gather(
     runs: Sequence[Run], marker_map: MarkerMap, horizon: float = DEFAULT_HORIZON, progress: Progress = silent
 ) -> tuple[list[Evidence], Counter[str]]:
-    """The trials as a live session would cut them, labelled by a learner fitted to all, and the reasons for the rest."""
+    """The trials as a live session would cut them, labelled by a learner fitted to all, and why the rest are lost."""
     seen: list[tuple[TrialEvent, Evidence | None]] = []
 
     def keep(event: TrialEvent, evidence: Evidence | None) -> None:

@@ -41,6 +41,6 @@ def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:
     same = np.equal.outer([*map(electrode, old.names)], [*map(electrode, new.names)])
     if not same.any() and not between.any():
         raise InputError(
-            f"Prior {number} shares no channel with these runs, and the channels' names give no positions. Leave it out."
+            f"Prior {number} shares no channel with these runs, and their names give no positions. Leave it out."
         )
     return np.where(same.any(axis=0), same, weights)

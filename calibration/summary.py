@@ -1,36 +1,46 @@
 """What calibration found, in words."""
 
 import textwrap
+from collections.abc import Mapping
 
 from ..schema.neural import Quality, Score
 
+WIDTH = 100
 WEAK = "WEAK MODEL: it has not been shown to beat chance, so its probabilities stay near the base rate."
 
 
 def describe(quality: Quality) -> str:
-    source = "simulated EEG" if quality.simulated else "EEG"
-    heading = (
-        f"Calibrated on {quality.trials} trials of {len(quality.channels)}-channel {source} "
-        f"(method {quality.method}, horizon {quality.horizon * 1000:.0f} ms)"
-    )
     rows = {
         "Valence": describe_score(quality.valence),
         "Magnitude": describe_score(quality.magnitude),
-        "220 ms alone": quality.early and describe_score(quality.early),
+        "Early valence": quality.early and describe_score(quality.early),
         "First 150 ms": quality.sensory and describe_score(quality.sensory),
         "AUC by trials": ", ".join(f"{point.valence:.2f} at {point.trials}" for point in quality.curve),
+        "Strongest at": _strongest(quality),
+    }
+    return "\n".join([*heading(quality), "", *_table(rows, WIDTH), notes(quality)])
+
+
+def heading(quality: Quality) -> list[str]:
+    source = "simulated EEG" if quality.simulated else "EEG"
+    about = (
+        f"Calibrated on {quality.trials} trials of {len(quality.channels)}-channel {source} "
+        f"(method {quality.method}, horizon {quality.horizon * 1000:.0f} ms)"
+    )
+    return [about, WEAK] if quality.weak else [about]
+
+
+def notes(quality: Quality, width: int = WIDTH) -> str:
+    """All that is not a score or a pattern."""
+    rows = {
         "Another run?": quality.advice,
         "Earlier models": quality.priors,
-        "Strongest at": _strongest(quality),
         "Reference": quality.reference,
         "Eyes": quality.eyes,
         "Bad channels": ", ".join(f"{name} ({reason})" for name, reason in quality.bad_channels.items()) or "none",
         "Trials left out": ", ".join(f"{count} ({reason})" for reason, count in quality.rejected.items()) or "none",
     }
-    lines = [heading, *([WEAK] if quality.weak else []), ""]
-    lines += [_wrap(f"{label:17}", str(text)) for label, text in rows.items() if text]
-    lines += ["\n" + _wrap("Warning: ", warning) for warning in quality.warnings]
-    return "\n".join(lines)
+    return "\n".join(_table(rows, width) + ["\n" + _wrap("Warning: ", warning, width) for warning in quality.warnings])
 
 
 def describe_score(score: Score | None) -> str:
@@ -49,5 +59,9 @@ def _strongest(quality: Quality) -> str:
     return ", ".join(f"{channel} ({name.replace('_', ' ')})" for name, channel in peaks.items())
 
 
-def _wrap(label: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=label, subsequent_indent=" " * len(label))
+def _table(rows: Mapping[str, object], width: int) -> list[str]:
+    return [_wrap(f"{label:17}", str(text), width) for label, text in rows.items() if text]
+
+
+def _wrap(label: str, text: str, width: int) -> str:
+    return textwrap.fill(text, width, initial_indent=label, subsequent_indent=" " * len(label))

@@ -31,7 +31,7 @@ def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> flo
         raise InputError(f"There is no method {method!r}. Choose {' or '.join(METHODS)}.")
     if not MIN_HORIZON <= horizon <= MAX_HORIZON:
         raise InputError(
-            f"The horizon must be from {MIN_HORIZON} to {MAX_HORIZON:g} seconds, not {horizon:g}. For 380 ms, give 0.38."
+            f"The horizon must be from {MIN_HORIZON} to {MAX_HORIZON:g} s, not {horizon:g}. For 380 ms, give 0.38."
         )
     horizon = round(round(horizon / STEP) * STEP, 2)
     if method == "paper" and not windows(horizon).any(axis=1).all():

@@ -52,10 +52,7 @@ def validate(experience: Experience, trials: Trials, method: str, progress: Prog
             train, last = np.concatenate([folds[other] for other in others[:used]]), used == FOLDS - 1
             part = replace(experience, sums=reduce(add, (sums[other] for other in others[:used])))
             fold, noise = _Fold(trials, train, test, orders if last else orders[:1]), part.noise()
-            if method == "paper":
-                found = fold.by_windows(part)
-            else:
-                found = fold.by_effects(part.effects(noise, part.horizon))
+            found = fold.by_windows(part) if method == "paper" else fold.by_effects(part.effects(noise, part.horizon))
             if not last:
                 smaller[used - 1][:, test] = found[:2, 0]
                 continue

@@ -10,7 +10,7 @@ from ..common.errors import InputError
 from ..schema.events import StatusEvent
 from ..schema.neural import Components, DecoderState, Magnitude, Quality, ScalpPatterns, Valence
 from .epoch import DEFAULT_HORIZON, EARLY_HORIZON, Evidence, Reading, bin_count
-from .fit import COMPONENTS, EARLY, MAGNITUDE, OUTPUTS, REWP, VALENCE, Experience, Readout
+from .fit import COMPONENTS, EARLY, MAGNITUDE, REWP, VALENCE, Experience, Readout
 from .guard import Guard, RejectedError
 from .model import Model
 from .montage import Montage
@@ -46,9 +46,8 @@ class Decoder:
         self._whole = Monitor(whole, quality.weak, learns=learns, validated=quality.valence)
         early_weak = not (quality.early and quality.early.beats_chance)
         self._early = Monitor(early, early_weak, learns=learns, validated=quality.early)
-        self._filters = self._readout.filters.reshape(OUTPUTS, -1)
         self._early_filter = self._readout.filters[EARLY, :_EARLY_BINS].reshape(-1)
-        self._given: list[bool] = self._filters.any(axis=1).tolist()
+        self._given = self._readout.given()
 
     @property
     def weak(self) -> bool:
@@ -70,7 +69,7 @@ class Decoder:
     def read(self, epoch: np.ndarray) -> Reading:
         picked = epoch[:, self._picks]
         try:
-            scores = self._scores(self._guard.clean(picked))
+            scores = self._readout.scores(self._guard.clean(picked))
         except RejectedError as rejection:
             return Reading(str(rejection))
         given = [score if known else None for score, known in zip(scores, self._given, strict=True)]
@@ -86,9 +85,9 @@ class Decoder:
 
     def update(self, evidence: Evidence, reading: Reading) -> list[StatusEvent]:
         guard, epoch = self._guard, evidence.epoch[:, self._picks]
-        trial = Evidence(epoch, evidence.background[:, self._picks], False, evidence.positive, evidence.abs_rpe)
+        trial = Evidence(epoch, evidence.background[:, self._picks], evidence.positive, evidence.abs_rpe)
         cleaned = None if reading.reason or trial.positive is None else guard.clean(epoch)
-        events = [] if cleaned is None else self._judge(self._scores(cleaned), trial)
+        events = [] if cleaned is None else self._judge(self._readout.scores(cleaned), trial)
         faults = guard.faults(epoch)
         events += guard.watch(faults)
         if self._student and trial.positive is not None:
@@ -97,7 +96,7 @@ class Decoder:
                 self._student.learn(trial, cleaned, bad)
                 self._learned += 1
             self._student.see_blinks(trial, bad)
-            self._given = self._filters.any(axis=1).tolist()
+            self._given = self._readout.given()
         return events
 
     def state(self) -> DecoderState:
@@ -138,9 +137,6 @@ class Decoder:
             }
         )
         return Model.of(quality, experience, self._readout, (self._whole.odds, self._early.odds), self._size)
-
-    def _scores(self, cleaned: np.ndarray) -> list[float]:
-        return (self._filters @ cleaned.ravel() + self._readout.offsets).tolist()
 
     def _magnitude(self, score: float | None) -> Magnitude | None:
         return None if score is None else self._size.magnitude(score)

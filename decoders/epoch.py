@@ -44,8 +44,6 @@ class Evidence:
     epoch: np.ndarray
     background: np.ndarray
     """(bins, channels): the continuous signal from the previous trial's horizon to this one's, at most 4 s of it."""
-    continues: bool
-    """`background` follows the previous one without a break."""
     positive: bool | None
     """The true valence, where the markers give it."""
     abs_rpe: float | None

@@ -30,9 +30,11 @@ class Readout:
     def empty(cls, channels: int, bins: int) -> "Readout":
         return cls(np.zeros((OUTPUTS, bins, channels)), np.zeros(OUTPUTS))
 
-    def scores(self, epochs: np.ndarray) -> np.ndarray:
-        """(..., bins, channels) to (..., OUTPUTS)."""
-        return epochs.reshape(*epochs.shape[:-2], -1) @ self.filters.reshape(OUTPUTS, -1).T + self.offsets
+    def given(self) -> list[bool]:
+        return [bool(each.any()) for each in self.filters]
+
+    def scores(self, epoch: np.ndarray) -> list[float]:
+        return (self.filters.reshape(OUTPUTS, -1) @ epoch.ravel() + self.offsets).tolist()
 
 
 @dataclass
@@ -97,6 +99,6 @@ class Experience:
 
     def scalp(self) -> ScalpPatterns:
         models = self.windows.forward_models(self.montage.nuisances(self.eyes)).round(4).tolist()
-        given = windows(self.horizon).any(axis=1) & [True, True, self.sums.sized]
+        given = windows(self.horizon).sum(axis=1) * [1, 1, self.sums.sized] > 0
         patterns = {name: model for name, model, known in zip(LATENCIES, models, given, strict=True) if known}
         return ScalpPatterns(channels=self.montage.names, positions=self.montage.from_above(), patterns=patterns)

@@ -131,6 +131,14 @@ class Model:
             raise InputError(f"{path.name}: {error}") from None
 
 
+def is_model(path: Path) -> bool:
+    """By its content, damaged or not."""
+    try:
+        return zipfile.Path(path, _HEADER).exists()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 def _damaged(fault: str) -> InputError:
     return InputError(f"This model is damaged: {fault}. Use another copy, or calibrate again.")
 

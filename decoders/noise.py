@@ -16,7 +16,7 @@ from .sums import LAGS, Sums, flatten
 
 COMPONENTS = 24
 """How many spatial components are kept: those where a smooth effect would stand out most."""
-SMOOTH_METRES, SMOOTH_SECONDS = 0.07, 0.03
+SMOOTH_METRES, SMOOTH_SECONDS = 0.09, 0.033
 REWARD_ONSET, SENSORY_ONSET = (0.10, 0.25), (0.02, 0.08)
 """Seconds after feedback between which an effect goes from impossible to fully plausible."""
 
@@ -58,7 +58,7 @@ class Noise:
         single = self._space.astype(np.float32)
         lags = (single.T @ sums.lags @ single) / max(samples, 1) * (1 - np.arange(LAGS) / LAGS)[:, None, None]
         shared = np.einsum("lkk,k->l", lags, self._amplitudes) / self._amplitudes.sum()
-        detail, settled = 0.7 * samples / (samples + 10_000), samples / (samples + 100)
+        detail, settled = 0.9 * samples / (samples + 10_000), samples / (samples + 100)
         self._lags = settled * (detail * lags + (1 - detail) * shared[:, None, None] * np.eye(len(gains)))
         self._lags[0] = 1.001 * np.eye(len(gains))
 

@@ -56,7 +56,7 @@ def follow(
         reading = decoder.read(epoch) if decoder else Reading()
         yield _filled(event, reading, decoder)
         truth = (learned.positive, learned.abs_rpe) if learned else (None, None)
-        evidence = Evidence(epoch, *signal.background(stop), *truth)
+        evidence = Evidence(epoch, signal.background(stop), *truth)
     if tutor and (knowledge := tutor.monitor(feedback.trial, neural(event))):
         yield KnowledgeEvent(trial=event.trial, loop=tutor.loop, knowledge=knowledge)
     if decoder and evidence:

@@ -37,7 +37,7 @@ class Signal:
         self.clock = SampleClock(rate)
         self.history = History(rate, channels)
         self._grid = cache(partial(Grid, rate, -BASELINE))
-        self._background_end: int | None = None
+        self._background_end = 0
 
     @property
     def count(self) -> int:
@@ -92,12 +92,12 @@ class Signal:
             raise UnusableError("flat signal: every channel is frozen or clipped" if missing is None else MISSING)
         return epoch
 
-    def background(self, stop: int) -> tuple[np.ndarray, bool]:
-        """The binned signal up to the sample `stop` that was not handed out yet, and whether it follows on."""
-        last, previous = self.history.bins_before(stop), self._background_end
-        first = max(previous or 0, last - round(BACKGROUND / STEP))
+    def background(self, stop: int) -> np.ndarray:
+        """The binned signal up to the sample `stop` that was not handed out yet."""
+        last = self.history.bins_before(stop)
+        first = max(self._background_end, last - round(BACKGROUND / STEP))
         self._background_end = max(first, last)
-        return self.history.bins_between(first, self._background_end), first == previous
+        return self.history.bins_between(first, self._background_end)
 
     def rate_fault(self, pace: Pace) -> str | None:
         if abs(pace.period * self.rate - 1) <= RATE_TOLERANCE:

@@ -75,7 +75,7 @@ def _margins(table: pd.DataFrame) -> list[int]:
     chose = (table["options"] != "") | (table["choice"] != "")
     trial = chose | (table["participant"].isin(table.loc[chose, "participant"]) & (table["participant"] != ""))
     inside = trial.cummax() & trial.iloc[::-1].cummax().iloc[::-1]
-    return [line for line, kept in zip(table.index, inside, strict=True) if not kept] if chose.any() else []
+    return [line for line, kept in zip(table.index, inside, strict=True) if not kept] if any(chose) else []
 
 
 def _disorder(table: pd.DataFrame) -> list[str]:

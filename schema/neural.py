@@ -74,7 +74,7 @@ class Quality(Sent):
     valence: Score | None = None
     magnitude: Score | None = None
     early: Score | None = None
-    """Valence from the 220 ms window alone, as `early` events give it."""
+    """Valence from the EEG up to 260 ms, which holds the 220 ms window, as `early` events give it."""
     sensory: Score | None = None
     """Valence from the first 150 ms alone. Above chance, it points to the look of the feedback and not to reward."""
     base_rate: float | None = None

@@ -23,19 +23,26 @@ def calibrate(
         list[Path] | None, typer.Option(metavar="MODEL...", help="Earlier models, of this person or of others.")
     ] = None,
     eyes: Annotated[Path | None, typer.Option(metavar="RUN", help="A recording of cued blinks and saccades.")] = None,
-    figure: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the summary as .png or .svg.")] = None,
+    figure: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the summary as .png, .svg or .pdf.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a model to recorded runs and print its cross-validated quality."""
     from ...calibration.calibrate import calibrate as fit
-    from ...calibration.figure import draw_summary
     from ...calibration.summary import describe
-    from ...decoders.model import Model
+    from ...decoders.model import Model, is_model
     from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs
 
-    if not output.parent.is_dir():
-        raise InputError(f"There is no folder {output.parent}. Create it, or save the model elsewhere.")
+    for path in filter(None, (output, figure)):
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}. Create it, or save {path.name} elsewhere.")
+    if output.is_dir() or (output.exists() and output.stat().st_size and not is_model(output)):
+        raise InputError(f"{output} exists and is not a model, so it is not overwritten. Choose another name.")
+    if figure and figure.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"The figure's name, {figure.name}, must end in .png, .svg or .pdf.")
+    if prior:
+        # An option takes one value, so the rest of `--prior A B C` arrive among the runs.
+        prior, runs = prior + list(filter(is_model, runs)), [run for run in runs if not is_model(run)]
     setup = read_setup(markers, rig)
     with progress_bar() as progress:
         model = fit(
@@ -50,4 +57,6 @@ def calibrate(
     model.save(output)
     print(model.quality.model_dump_json() if as_json else describe(model.quality))
     if figure:
+        from ...calibration.figure import draw_summary
+
         draw_summary(model.quality, figure)

@@ -51,7 +51,6 @@ def test_nothing_after_the_horizon_reaches_an_epoch():
 def test_backgrounds_join_into_the_continuous_signal():
     eeg = noise(30, 256)
     seen = evidence_of(eeg, 256, [1, 2.3, 2.9, 6, 20])
-    assert [evidence.continues for evidence in seen] == [False, True, True, True, False]
     joined = np.concatenate([evidence.background for evidence in seen[:4]])
     assert len(joined) == pytest.approx(6.38 / STEP, abs=1)
     np.testing.assert_allclose(joined, binned_signal(256, [eeg])[: len(joined)], atol=1e-3)

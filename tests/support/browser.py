@@ -19,7 +19,7 @@ def chromium():
 
 
 def visit(browser, address, **options):
-    """A 1366x768 page. Its `errors` collects console errors and exceptions, and `requests` every address it asks for."""
+    """A 1366x768 page. Its `errors` collects console errors and exceptions, and `requests` each address asked for."""
     page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"} | options)
     page.set_default_timeout(60_000)
     page.errors, page.requests = [], []
