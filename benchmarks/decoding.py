@@ -16,8 +16,10 @@ from rewp.calibration.calibrate import gather
 from rewp.calibration.training import train
 from rewp.decoders.decoder import Decoder
 from rewp.decoders.epoch import DEFAULT_HORIZON
+from rewp.engine.engine import Engine
+from rewp.learning.tutor import Tutor
 from rewp.streams.marker_file import read_setup
-from rewp.streams.runs import open_runs
+from rewp.streams.runs import open_runs, play
 
 SETS = {"bandit-7ch": "real", "bandit-2ch": "real", "muse-oddball": "real", "planted": "semi-synthetic"}
 SHUFFLES, BINS = 200, 10
@@ -27,14 +29,14 @@ class Person:
     def __init__(self, folder):
         marker_map = read_setup(folder.parent / "markers.toml").marker_map
         runs = open_runs(sorted(path for path in folder.glob("run-*") if path.suffix in (".vhdr", ".edf", ".csv")))
-        self.folder, self.channels = folder, runs[0].channels
+        self.folder, self.files, self.marker_map, self.channels = folder, runs, marker_map, runs[0].channels
         self.runs = [gather([run], marker_map)[0] for run in runs]
         self.trials = [trial for run in self.runs for trial in run]
 
     def fit(self, trials, **options):
         return train(trials, self.channels, **{"method": "default", "horizon": DEFAULT_HORIZON} | options)
 
-    def read(self, trials, model=None):
+    def read(self, trials, model):
         decoder, readings = Decoder(self.channels, model), []
         for trial in trials:
             readings.append(decoder.read(trial.epoch))
@@ -74,9 +76,12 @@ def calibrated(people):
 def uncalibrated(people):
     rows = []
     for person in people:
-        won = outcomes(person.trials)
+        first, parts = person.files[0], {"decoder": Decoder(person.channels), "tutor": Tutor(rewards=[0, 1])}
+        events = play(Engine(first.rate, first.channels, person.marker_map, **parts), person.files)
+        trials = [event for event in events if event.type == "trial"]
+        won = np.array([trial.reward > 0 for trial in trials])
         base = (won.cumsum() - won + 1) / (np.arange(len(won)) + 2)
-        rows.append([won, probabilities(person.read(person.trials), base), base])
+        rows.append([won, probabilities(trials, base), base])
     return f"{np.mean([roc_auc_score(won, given) for won, given, _ in rows]):.3f}", *honesty(rows)
 
 

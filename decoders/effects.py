@@ -20,8 +20,9 @@ PUBLISHED = (
 )
 """For valence and for magnitude: each component's latency, width, site and share (Philiastides 2010, Williams 2019)."""
 PEAKS_UV = (2.0, 4.0)
-DEPARTURES_UV = np.array([0.5, 1.0, 2.0, 4.0])
-_DEPARTURE_ODDS = -0.5 * (np.log(DEPARTURES_UV / 2) / 0.6) ** 2
+DEPARTURES_UV = np.array([[0.5, 0], [1, 0], [2, 0], [4, 0], [2, 2]])
+"""How far a person may differ: smoothly over the scalp, and channel by channel."""
+_DEPARTURE_ODDS = np.log([0.07, 0.5, 1, 0.5, 0.07])
 LIKENESSES = (0.5, 0.95)
 """The share of an effect's variance that it has in common with an earlier model: of another person, or the same."""
 
@@ -116,10 +117,10 @@ def published(montage: Montage, horizon: float) -> np.ndarray:
     )
 
 
-def _hypotheses(shapes: np.ndarray, unit: np.ndarray, earlier: np.ndarray, errors: np.ndarray) -> Hypotheses:
-    starts = np.vstack([np.zeros_like(unit), *(peak * shapes for peak in PEAKS_UV)])
+def _hypotheses(shapes: np.ndarray, units: np.ndarray, earlier: np.ndarray, errors: np.ndarray) -> Hypotheses:
+    starts = np.vstack([np.zeros_like(shapes[0]), *(peak * shapes for peak in PEAKS_UV)])
     means = np.repeat(starts, len(DEPARTURES_UV), axis=0)
-    variances = np.tile(DEPARTURES_UV[:, None] ** 2 * unit, (len(starts), 1))
+    variances = np.tile(DEPARTURES_UV**2 @ units, (len(starts), 1))
     log_odds = np.tile(_DEPARTURE_ODDS, len(starts))
     parts = [(means, variances, log_odds)]
 

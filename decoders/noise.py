@@ -30,7 +30,7 @@ class Features:
     mix: np.ndarray
     """(samples × components, features)."""
     variances: np.ndarray
-    """Of each feature, for a smooth effect of 1 µV."""
+    """(2, features): for an effect of 1 µV that is smooth over the scalp, and for one that differs by channel."""
 
     def of(self, epochs: np.ndarray) -> np.ndarray:
         """(..., bins, channels) to (..., features). Bins past this horizon are ignored."""
@@ -69,11 +69,14 @@ class Noise:
         smooth = np.exp(-0.5 * ((times[:, None] - times) / SMOOTH_SECONDS) ** 2) * np.outer(envelope, envelope)
         powers, courses = np.linalg.eigh(smooth)
         kept = powers > 2e-3 * powers[-1]
-        effects = np.kron(time @ courses[:, kept] * np.sqrt(powers[kept]), np.diag(self._amplitudes))
+        courses = time @ courses[:, kept] * np.sqrt(powers[kept])
+        effects = np.kron(courses, np.diag(self._amplitudes))
         matched = linalg.solveh_banded(self._bands(len(time)), effects, lower=True, check_finite=False)
         variances, rotation = np.linalg.eigh(effects.T @ matched)
         seen = variances > 1e-9 * variances[-1]
-        return Features(time, self._space, matched @ (rotation[:, seen] / np.sqrt(variances[seen])), variances[seen])
+        mix = matched @ (rotation[:, seen] / np.sqrt(variances[seen]))
+        patchy = self._space @ np.tensordot(courses, mix.reshape(len(time), len(self._amplitudes), -1), (0, 0))
+        return Features(time, self._space, mix, np.array([variances[seen], (patchy**2).sum(axis=(0, 1))]))
 
     def _bands(self, samples: int) -> np.ndarray:
         """The covariance of so many samples of the components, as LAPACK stores the lower bands of a matrix."""

@@ -4,6 +4,7 @@ import json
 import threading
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..schema.rigs import Rig
 from ..streams.files.xdf_writer import XdfWriter
@@ -14,7 +15,7 @@ REMEMBERED_KEYS = 10_000
 
 
 class Recorder:
-    """`add` only queues. `flush` does the writing, and may be tried again after an OSError."""
+    """`add` queues. `flush` does the writing, and may be tried again after an OSError."""
 
     def __init__(self, folder: SessionFolder) -> None:
         self._folder = folder
@@ -35,6 +36,10 @@ class Recorder:
     def add(self, batch: Batch, marker_keys: list[str]) -> None:
         self._writers[-1].write(batch)
         self._keys += marker_keys
+        if marker_keys:
+            # Before any event comes of them. After a crash, the sender's repeats would otherwise count again.
+            with suppress(OSError):
+                self.flush()
 
     def flush(self) -> None:
         with self._flushing:

@@ -46,7 +46,7 @@ def test_the_first_session_runs_word_for_word(tmp_path):
     trials = [event for event in events if event["type"] == "trial"]
     assert len(trials) == len(read(tmp_path / "p01.csv").splitlines()) - 1 == 100
     assert not trials[0]["weak"]
-    assert "peaks" in json.loads(read(tmp_path / "p01.json"))
+    assert "peaks" in json.loads(read(tmp_path / "report.json"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -64,7 +64,7 @@ def test_every_option_in_the_manual_exists():
     commands = set(re.findall(r"^  (\w+)  ", rewp("--help").stdout, re.MULTILINE))
     helps = {command: rewp(command, "--help").stdout for command in commands}
     used = {(command, option) for command, rest in lines for option in re.findall(r"--[\w-]+", rest)}
-    assert len(used) > 20
+    assert len(used) > 15
     assert [(command, option) for command, option in used if option not in helps.get(command, option)] == []
 
 

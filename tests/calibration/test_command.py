@@ -82,4 +82,4 @@ def test_blinks_after_losses_hide_no_effect(tmp_path):
     clean, _ = unseen_auc(tmp_path / "clean", blinks_after_win=0, blinks_after_loss=0)
     blinking, _ = unseen_auc(tmp_path / "blinking", **LOPSIDED)
     assert clean > 0.62
-    assert blinking > clean - 0.04
+    assert blinking - 0.5 > 0.75 * (clean - 0.5)

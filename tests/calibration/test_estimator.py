@@ -33,7 +33,9 @@ def test_epochs_and_arrays_in_either_unit_give_the_same(epochs):
 
 def test_it_can_be_searched_and_pickled_with_any_labels_and_no_baseline(epochs):
     X, y = epochs.copy().crop(0).get_data(), np.where(epochs.events[:, 2] == 2, "win", "loss")
-    search = GridSearchCV(RewardDecoder(sfreq=128, tmin=0), {"horizon": [0.2, 0.38]}, cv=3).fit(X, y)
+    search = GridSearchCV(RewardDecoder(sfreq=128, tmin=0), {"horizon": [0.26, 0.38]}, cv=3, error_score="raise").fit(
+        X, y
+    )
     assert search.best_params_ == {"horizon": 0.38}
     assert np.mean(pickle.loads(pickle.dumps(search)).predict(X) == y) > 0.75
 

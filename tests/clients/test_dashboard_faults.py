@@ -122,12 +122,13 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         page.snap("interrupted")
         before = client.state(session).trials
         click(page, "Continue session")
-        until(lambda: client.state(session).trials > before)
-        total = client.stop(session).trials
+        until(lambda: client.state(session).trials > before + 3)
+        ended = client.stop(session)
         verdict(page).to_contain_text("Ended")
-        trials(page).to_have_text(str(total))
+        trials(page).to_have_text(str(ended.trials))
         averages = client.averages(session)
-        assert averages.wins + averages.losses > total - before
+        # The crash may take the EEG of its last trial with it.
+        assert ended.trials - ended.rejected - (averages.wins + averages.losses) in (0, 1)
         expect(page.get_by_text(f"wins ({averages.wins})")).to_be_visible()
         click(page, "Data")
         assert len(download(page, "Trials (CSV)").read_text(encoding="utf-8").splitlines()) == total + 1

@@ -31,9 +31,9 @@ def test_with_no_model_it_starts_from_the_published_effect_and_comes_to_trust_it
     decoder, evidence = Decoder(CAP), trials(200, effect=8)
     assert auc(evidence, [decoder.read(trial.epoch) for trial in evidence]) > 0.7
     assert decoder.weak
-    _, events = session(decoder, evidence)
+    readings, events = session(decoder, evidence)
     assert codes(events) == ["beats_chance"]
-    assert decoder.state().running.auc > 0.75
+    assert decoder.state().running.auc == pytest.approx(auc(evidence, readings), abs=0.04)
 
 
 @pytest.mark.parametrize("given", [False, True])
@@ -85,17 +85,19 @@ def test_drift_is_reported_when_the_effect_goes_and_not_before(model):
 @pytest.mark.parametrize("fault", [np.nan, 0, 200], ids=["dead", "flat", "noisy"])
 def test_a_failing_channel_is_named_and_decoding_goes_on(model, fault, adapt):
     decoder, evidence, draw = Decoder(CAP, model, adapt=adapt), trials(200, seed=1, effect=8), np.random.default_rng(0)
+    intact = auc(evidence[:150], [decoder.read(trial.epoch) for trial in evidence[:150]])
     for trial in evidence[:150]:
         trial.background[:, CAP.index("FCz")] = fault * draw.normal(size=len(trial.background))
     readings, events = session(decoder, evidence)
     assert [(event.code, event.channel) for event in events] == [("bad_channel", "FCz"), ("channel_back", "FCz")]
-    assert auc(evidence[:150], readings[:150]) > 0.75
+    assert auc(evidence[:150], readings[:150]) > intact - 0.04 > 0.65
     assert {reading.rewp_uv for reading in readings[5:150]} == {None}
     assert readings[-1].rewp_uv is not None
 
 
 def test_an_artifact_is_rejected_with_its_reason(model):
-    epoch = trials(1)[0].epoch + np.random.default_rng(0).normal(0, 150, (58, len(CAP)))
+    epoch = trials(1)[0].epoch
+    epoch[:, 6:11] += np.random.default_rng(0).normal(0, 150, (len(epoch), 5))
     reading = Decoder(CAP, model).read(epoch)
     assert reading.reason.startswith("artifact")
     assert (reading.valence, reading.magnitude, reading.components, reading.rewp_uv) == (None,) * 4

@@ -4,6 +4,7 @@ import json
 import zipfile
 
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from support.command import decode
 from support.sender import INGEST, Experiment, same_trials
@@ -46,7 +47,8 @@ def test_a_session_is_calibrated_on_and_goes_on_with_the_new_model(server):
     server.act(id, "stop")
 
     later = [trial for trial in server.trials(id)[70:] if trial["valence"]]
-    assert sum((trial["valence"]["p_positive"] > 0.5) == trial["reward"] for trial in later) >= 25
+    assert len(later) > 25
+    assert roc_auc_score([trial["reward"] for trial in later], [t["valence"]["p_positive"] for t in later]) > 0.8
     assert not any(trial["weak"] for trial in later)
 
 

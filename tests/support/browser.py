@@ -1,9 +1,11 @@
-"""Real Chromium, found on PATH, with no way out to the internet."""
+"""Real Chromium, the system's or Playwright's, with no way out to the internet."""
 
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -13,6 +15,8 @@ expect.set_options(timeout=60_000)
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
+        if not shutil.which("chromium") and not Path(playwright.chromium.executable_path).exists():
+            pytest.skip("no Chromium: install the system's, or run `playwright install chromium`")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, "--disable-gpu"])
         yield browser
         browser.close()

@@ -54,7 +54,7 @@ export async function decodeAgain(feed) {
 export function remove(feed) {
   const body = el("p", `The EEG, ${count(feed.state.trials, "trial")} and the notes of “${sessionName(feed.state)}” are deleted for good.`);
   const submit = async () => {
-    await feed.session.delete();
+    await feed.delete();
     location.hash = "";
   };
   dialog({ title: "Delete this session?", body, action: "Delete for good", danger: true, submit });

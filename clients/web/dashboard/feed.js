@@ -30,10 +30,12 @@ export class Feed {
   #asked = 0;
   #subscribed = false;
   #timer = null;
+  #polling = null;
+  #deleting = false;
 
   constructor(id, signal, onChange) {
     Object.assign(this, { session: client.session(id), signal, onChange });
-    poll(() => this.missing || this.refresh(), 700, signal);
+    poll(() => this.missing || this.#deleting || (this.#polling = this.refresh()), 700, signal);
   }
 
   get live() {
@@ -102,6 +104,18 @@ export class Feed {
       else this.online = false;
     }
     this.changed();
+  }
+
+  /** The polling stops first, or it would ask for a session that is gone. */
+  async delete() {
+    this.#deleting = true;
+    try {
+      await this.#polling;
+      await this.session.delete();
+    } catch (error) {
+      this.#deleting = false;
+      throw error;
+    }
   }
 
   dismiss(topic) {
