@@ -1,5 +1,7 @@
 """Blinks and saccades, whose topographies are projected out (Parra et al. 2003, as in Philiastides 2010)."""
 
+from functools import cache
+
 import numpy as np
 
 from ..common.errors import InputError
@@ -15,9 +17,10 @@ _SMOOTHED, _HOP = 8, 4
 
 def blinked(epoch: np.ndarray, montage: Montage) -> bool:
     """False where no channel is over the eyes."""
-    if not montage.above_eyes or len(means := _means(epoch)) < 2:
+    if not montage.above_eyes:
         return False
-    return bool(np.ptp(_forehead(means, montage), axis=0).min() > BLINK_UV)
+    sides = _forehead(_smoother(len(epoch)).dot(epoch), montage).T.tolist()
+    return all(max(side) - min(side) > BLINK_UV for side in sides)
 
 
 def blink_sum(signal: np.ndarray, montage: Montage) -> np.ndarray:
@@ -60,6 +63,11 @@ def _means(signal: np.ndarray) -> np.ndarray:
     return (pieces[1:] + pieces[:-1]) / _SMOOTHED
 
 
+@cache
+def _smoother(bins: int) -> np.ndarray:
+    return _means(np.eye(bins))
+
+
 def _steps(signal: np.ndarray) -> np.ndarray:
     """Changes over 120 ms."""
     means = _means(signal)
@@ -67,6 +75,7 @@ def _steps(signal: np.ndarray) -> np.ndarray:
 
 
 def _forehead(signal: np.ndarray, montage: Montage) -> np.ndarray:
-    rest = np.sort(np.delete(signal, montage.above_eyes, axis=1))
-    middle = (rest.shape[1] - 1) // 2
-    return signal[:, montage.above_eyes] - (rest[:, middle, None] if rest.shape[1] else 0)
+    """The channels over the eyes, less the median of the others."""
+    ordered, count = signal.take(montage.eyes_first, axis=1), len(montage.above_eyes)
+    ordered[:, count:].sort()
+    return ordered[:, :count] - (ordered[:, (count + montage.size - 1) // 2, None] if count < montage.size else 0)

@@ -34,7 +34,7 @@ class Readout:
         return [bool(each.any()) for each in self.filters]
 
     def scores(self, epoch: np.ndarray) -> list[float]:
-        return (self.filters.reshape(OUTPUTS, -1) @ epoch.ravel() + self.offsets).tolist()
+        return (self.filters.reshape(OUTPUTS, -1).dot(epoch.ravel()) + self.offsets).tolist()
 
 
 @dataclass

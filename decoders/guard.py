@@ -1,5 +1,7 @@
 """Which channels and trials can be trusted."""
 
+from functools import cache
+
 import numpy as np
 
 from ..schema.events import StatusEvent
@@ -48,8 +50,10 @@ class Guard:
     def clean(self, epoch: np.ndarray) -> np.ndarray:
         """The epoch itself if nothing is wrong with it."""
         cleaned = self._fill(epoch, self._out, self._usual_fill) if self.left_out else epoch
-        loudness = self._loudness(cleaned)
-        if len(self.left_out) * 2 > self.montage.size or not loudness.max() <= 1:
+        if (
+            len(self.left_out) * 2 > self.montage.size
+            or np.count_nonzero(self._loudness(cleaned) <= 1) < epoch.shape[1]
+        ):
             return self._mend(epoch)
         if self._rejects_blinks and blinked(cleaned, self.montage):
             raise RejectedError("blink")
@@ -70,7 +74,7 @@ class Guard:
     def faults(self, epoch: np.ndarray) -> dict[int, str]:
         """The channels that are at fault in one epoch."""
         centred = epoch - epoch.mean(axis=0)
-        variances = np.einsum("tc,tc->c", centred, centred) / len(epoch)
+        variances = _variances(centred)
         dead, flat = np.isnan(variances), variances < FLAT_UV**2
         bad, diagonal = dead | flat, np.diag(self._precision)
         if not bad.all() and not (self._rejects_blinks and blinked(self.fill(centred, bad), self.montage)):
@@ -131,9 +135,8 @@ class Guard:
     def _loudness(self, epoch: np.ndarray) -> np.ndarray:
         """Each channel's variance as a share of its limit."""
         if self.nuisances.size:
-            epoch = epoch - np.dot(epoch @ self.nuisances, self.nuisances.T)
-        bins = len(epoch)
-        return (np.einsum("tc,tc->c", epoch, epoch) - np.add.reduce(epoch) ** 2 / bins) / (bins * self._limits)
+            epoch = epoch - epoch.dot(self.nuisances).dot(self.nuisances.T)
+        return _variances(epoch) / self._limits
 
     def _filler(self, bad: np.ndarray) -> np.ndarray:
         return -np.linalg.solve(self._precision[np.ix_(bad, bad)], self._precision[bad]).T
@@ -150,3 +153,15 @@ class Guard:
     def _named(self, mask: np.ndarray) -> str:
         names = [self.montage.names[at] for at in np.flatnonzero(mask)]
         return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def _variances(epoch: np.ndarray) -> np.ndarray:
+    """`epoch.var(axis=0)` in a fraction of its time, which counts between the last sample and the result."""
+    shares = _equal_shares(len(epoch))
+    means = shares.dot(epoch)
+    return shares.dot(epoch * epoch) - means * means
+
+
+@cache
+def _equal_shares(bins: int) -> np.ndarray:
+    return np.full(bins, 1 / bins)

@@ -22,6 +22,7 @@ class Montage:
         self.averaged = self.size >= FEWEST_AVERAGED
         self.fcz = self.sites.index("fcz") if "fcz" in self.sites else None
         self.above_eyes = self._first_of(ABOVE_EYES)
+        self.eyes_first = np.argsort([at not in self.above_eyes for at in range(self.size)], kind="stable")
         self.mastoids = self._first_of(MASTOIDS)
 
     @cached_property

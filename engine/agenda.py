@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..schema.events import Event
@@ -20,6 +20,8 @@ class Task:
     """The first sample at or after `stamp`, once the EEG has reached it."""
     given_up: str | None = None
     """Why the samples that it waits for will not come."""
+    rehearsal: Callable[[], Event] | None = None
+    """Goes through the step that it waits for, on the samples so far, and changes nothing."""
 
 
 class Agenda:

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -118,13 +119,22 @@ class Engine:
 
     def wanted(self) -> int | None:
         """How many more samples bring the next step of a trial, or None if no marker is waiting for one."""
-        due = min((due for due, task in self._agenda.tasks() if task.near is not None), default=None)
+        due, _ = self._next_step()
         return None if due is None else max(1, int(due) - self.signal.count)
+
+    def rehearse(self) -> Event | None:
+        """If that step gives a `trial`, go through it on the samples so far. The result means nothing."""
+        _, task = self._next_step()
+        return task.rehearsal() if task and task.rehearsal else None
 
     def oldest_arrival(self) -> float:
         """When the oldest marker that is not yet dealt with arrived. Infinite if there is none."""
         tasks = [task for _, task in self._agenda.tasks()] + [task for _, _, task, _ in self._ahead]
         return min((task.arrived for task in tasks if task.arrived > -math.inf), default=math.inf)
+
+    def _next_step(self) -> tuple[float, Task] | tuple[None, None]:
+        steps = (step for step in self._agenda.tasks() if step[1].near is not None)
+        return min(steps, key=itemgetter(0), default=(None, None))
 
     def _prepare(self, rate: float) -> None:
         self.signal = Signal(rate, len(self.channels))

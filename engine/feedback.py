@@ -1,7 +1,8 @@
 """The course of one feedback, from its marker to its last event."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ..decoders.decoder import Decoder
 from ..decoders.epoch import EARLY_HORIZON, Evidence, Reading
@@ -45,6 +46,7 @@ def follow(
             if not task.given_up:
                 yield _early(event, signal, at, decoder)
         stop = signal.complete_at(at, readers.horizon)
+        task.rehearsal = decoder and partial(_rehearse, event, signal, at, stop, decoder)
         yield stop
         if task.given_up:
             raise UnusableError(task.given_up)
@@ -80,6 +82,14 @@ def _early(trial: TrialEvent, signal: Signal, at: Alignment, decoder: Decoder) -
         valence=reading.valence,
         weak=decoder.early_weak,
     )
+
+
+def _rehearse(event: TrialEvent, signal: Signal, at: Alignment, stop: int, decoder: Decoder) -> TrialEvent:
+    try:
+        reading = decoder.read(signal.epoch(replace(at, onset=at.onset - stop + signal.count), decoder.horizon))
+    except UnusableError:
+        return event
+    return _filled(event.model_copy(), reading, decoder)
 
 
 def _filled(event: TrialEvent, reading: Reading, decoder: Decoder | None) -> TrialEvent:

@@ -1,5 +1,7 @@
 """The causal filter: high-pass, low-pass, and notches at both mains frequencies."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import signal
 
@@ -7,6 +9,7 @@ HIGH_PASSES = (0.5, 0.05)
 """Two of first order. One of second order rings, in a state that an epoch does not show, and decodes worse."""
 LOW_PASS = 30.0
 MAINS, NOTCH_QUALITY = (50.0, 60.0), 10.0
+BLOCK = 32
 
 
 def sections(rate: float) -> np.ndarray:
@@ -24,12 +27,24 @@ def sections(rate: float) -> np.ndarray:
 
 
 class SummingFilter:
-    """Applies `sections` to consecutive chunks of steps, (samples, channels)."""
+    """Applies `sections` to consecutive chunks of steps, (samples, channels).
+
+    One matrix takes a block of steps and the state before it to the block's sums and the state after it. That costs
+    far less than a call of `sosfilt`. Blocks count from the first sample, so chunking changes no bit of the result.
+    """
 
     def __init__(self, rate: float, channels: int) -> None:
-        self._sections = sections(rate)
-        self._state = np.zeros((len(self._sections), 2, channels))
+        stages = sections(rate)
+        basis = np.eye(BLOCK + 2 * len(stages))
+        sums, state = signal.sosfilt(stages, basis[:BLOCK], axis=0, zi=basis[BLOCK:].reshape(len(stages), 2, -1))
+        self._matrix = np.vstack([sums, *state])
+        self._block, self._filled = np.zeros((len(basis), channels)), 0
 
-    def __call__(self, steps: np.ndarray) -> np.ndarray:
-        sums, self._state = signal.sosfilt(self._sections, steps, axis=0, zi=self._state)
-        return sums
+    def __call__(self, steps: np.ndarray) -> Iterator[np.ndarray]:
+        while len(steps):
+            start, stop = self._filled, min(BLOCK, self._filled + len(steps))
+            self._block[start:stop], steps = steps[: stop - start], steps[stop - start :]
+            result, self._filled = self._matrix.dot(self._block), stop % BLOCK
+            if not self._filled:
+                self._block[BLOCK:] = result[BLOCK:]
+            yield result[start:stop]

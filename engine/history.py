@@ -32,7 +32,6 @@ class History:
         self.rate = rate
         self._raw, self._sums = (Ring(round(KEPT * rate), channels) for _ in range(2))
         self._filter = SummingFilter(rate, channels)
-        self._previous: np.ndarray | None = None
         self._holes: deque[tuple[int, np.ndarray]] = deque()
 
     @property
@@ -41,27 +40,31 @@ class History:
 
     def append(self, samples: np.ndarray, breaks: Sequence[int] = ()) -> None:
         """Take up to `LONGEST_APPEND` of EEG. At each row in `breaks`, the signal starts anew."""
-        steps = np.empty(samples.shape)
+        start = self._raw.count
         with np.errstate(invalid="ignore", over="ignore"):
-            samples = np.asarray(samples, np.float32)
-            np.subtract(samples[0], samples[0] if self._previous is None else self._previous, out=steps[0])
-            np.subtract(samples[1:], samples[:-1], out=steps[1:])
-        if not np.abs(steps).max() < IMPOSSIBLE_STEP_UV:
-            missing = ~(np.abs(steps) < IMPOSSIBLE_STEP_UV)
-            steps[missing] = 0
-            self._holes.append((self.count, missing))
-        while self._holes and self._holes[0][0] + len(self._holes[0][1]) < self._raw.oldest:
-            self._holes.popleft()
+            self._raw.extend(samples)
+            raw = self._raw.span(start - 1, self._raw.count)
+            steps = raw[1:] - raw[:-1]
+        if not start:
+            steps[0] = 0
+        if not np.vdot(steps, steps) < IMPOSSIBLE_STEP_UV**2 / 2:
+            self._take_out_holes(start, steps)
         for row in breaks:
             steps[row] = 0
-        self._previous = samples[-1].copy()
-        self._raw.extend(samples)
-        self._sums.extend(self._filter(steps))
+        for sums in self._filter(steps):
+            self._sums.extend(sums)
+
+    def _take_out_holes(self, start: int, steps: np.ndarray) -> None:
+        if (missing := ~(np.abs(steps) < IMPOSSIBLE_STEP_UV)).any():
+            steps[missing] = 0
+            self._holes.append((start, missing))
+        while self._holes and self._holes[0][0] + len(self._holes[0][1]) < self._raw.oldest:
+            self._holes.popleft()
 
     def bins(self, origin: int, grid: Grid) -> np.ndarray:
         """The filtered signal's means, (bins, channels), on a grid that counts from the sample `origin`."""
-        after = self._sums.take(origin, grid.after)
-        sums = after - grid.shortfall * (after - self._sums.take(origin, grid.before))
+        after = self._sums.take(origin, grid.after).astype(float)
+        sums = after - grid.shortfall * (after - self._sums.take(origin, grid.before).astype(float))
         return (sums[1:] - sums[:-1]) / (STEP * self.rate)
 
     def bins_between(self, first: int, last: int) -> np.ndarray:

@@ -43,6 +43,12 @@ class EventLog:
         self._wake()
         return body
 
+    def rehearse(self, event: Event) -> None:
+        """Stir what `append` will need, and send nothing."""
+        event.model_dump_json()
+        if self._waiters and self._loop:
+            self._loop.call_soon_threadsafe(lambda: None)
+
     def end(self) -> None:
         self.ended = True
         self._wake()

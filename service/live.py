@@ -168,7 +168,9 @@ class LiveSession:
 
     def _begin_run(self, run: RunRecord, source: Source) -> None:
         with self.turn:
-            self._pump = Pump(source, self.core, self._inbox, self.recorder, self.turn, self._publish)
+            self._pump = Pump(
+                source, self.core, self._inbox, self.recorder, self.turn, self._publish, self.events.rehearse
+            )
             self.core.start_run(run, source.conditioner.layout.rate, self.folder)
             self.recorder.start_run(len(self.record.runs) + 1, source.conditioner.layout, source.conditioner.rig)
             self.record.runs.append(run)

@@ -23,6 +23,9 @@ from .sources import Source
 POLL = 0.05
 LAST_STRETCH = 0.01
 """The samples before this much of a deadline are filtered in advance, which leaves little for the last chunk."""
+NAP, NAPS = 0.001, 15
+"""A core that idles for longer loses its caches, which doubles the latency. So in the last stretch before a trial
+the thread only naps, so many times at most, and rehearses in between."""
 SENDER_PATIENCE = 20.0
 """Senders keep their EEG through an outage, so a trial is worth a longer wait than with LSL."""
 
@@ -40,9 +43,12 @@ class Pump:
         recorder: Recorder,
         turn: threading.Condition,
         publish: Callable[[Iterable[Event]], None],
+        rehearse: Callable[[Event], None],
     ) -> None:
         self.feed, self._conditioner = source.feed, source.conditioner
         self._core, self._inbox, self._recorder, self._turn, self._publish = core, inbox, recorder, turn, publish
+        self._rehearse, self._naps = rehearse, 0
+        self._next_pull: tuple[int | None, float] = None, POLL
         self._order = channel_order(core.engine.channels, self._conditioner.channels, "The EEG")
         self.pulled_at = self._previous_start = time.perf_counter()
         self.heard_until = -math.inf
@@ -54,10 +60,8 @@ class Pump:
 
     def step(self) -> bool:
         """False once the feed has ended."""
-        with self._turn:
-            wanted = self._wanted()
         started = time.perf_counter()
-        batch = self.feed.pull(wanted, POLL)
+        batch = self.feed.pull(*self._next_pull)
         self.pulled_at = time.perf_counter()
         if batch is None:
             return False
@@ -69,10 +73,18 @@ class Pump:
         if not isinstance(self.feed, ReplayFeed) and (batch := self.feed.pull(None, 0)):
             self._take(batch, time.perf_counter())
 
-    def _wanted(self) -> int | None:
+    def _plan(self) -> tuple[int | None, float]:
+        """How many samples to wait for, and how long."""
         engine = self._core.engine
         wanted, last_stretch = engine.wanted(), math.ceil(LAST_STRETCH * engine.signal.rate)
-        return wanted - last_stretch if wanted and wanted > last_stretch else wanted
+        if not wanted or wanted > last_stretch:
+            self._naps = 0
+            return wanted and wanted - last_stretch, POLL
+        if self._naps < NAPS and not self.behind and (event := engine.rehearse()):
+            self._naps += 1
+            self._rehearse(event)
+            return wanted, NAP
+        return wanted, POLL
 
     def _take(self, batch: Batch, started: float) -> None:
         sent, keys = self._inbox.take()
@@ -84,9 +96,11 @@ class Pump:
                 self._publish(self._decode(batch))
                 if sent and isinstance(self.feed, SimulatedFeed):
                     self._react(self.feed, sent)
+                self._next_pull = self._plan()
             except InputError:
                 raise
             except Exception:
+                self._next_pull = None, POLL
                 self._carry_on()
             self._previous_start = self.heard_until = started
             self._turn.notify_all()

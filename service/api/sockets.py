@@ -22,9 +22,9 @@ from ..live import LiveSession
 from ..service import Service
 from ..views import Viewer
 from .context import Running
+from .outlet import Outlet
 from .problems import STATUSES
 
-STALLED_AFTER = 10.0
 TRACE_EVERY = 0.1
 
 router = APIRouter(prefix="/v1/sessions/{id}")
@@ -50,7 +50,8 @@ async def events(
     async def work() -> None:
         source = await run_in_threadpool(service.sessions.events, id)
         with metrics.SUBSCRIBERS.track_inprogress():
-            await _until_closed(socket, _send_events(socket, source, after))
+            outlet = Outlet(socket)
+            await outlet.run(_send_events(outlet, source, after))
 
     await _serve(socket, service, id, work())
 
@@ -65,7 +66,8 @@ async def traces(
 ) -> None:
     async def work() -> None:
         session = await run_in_threadpool(service.sessions.running, id)
-        await _until_closed(socket, _send_traces(socket, session, Viewer(first, count)))
+        outlet = Outlet(socket)
+        await outlet.run(_send_traces(outlet, session, Viewer(first, count)))
 
     await _serve(socket, service, id, work())
 
@@ -110,34 +112,14 @@ async def _serve(socket: WebSocket, service: Service, id: str, work: Coroutine[N
         await asyncio.wait_for(socket.close(code, reason.encode()[:123].decode(errors="ignore")), 1)
 
 
-async def _until_closed(socket: WebSocket, sending: Coroutine[None, None, None]) -> None:
-    """Send until done, or until the other side leaves."""
-
-    async def listen() -> None:
-        while (await socket.receive())["type"] != "websocket.disconnect":
-            pass
-        raise WebSocketDisconnect
-
-    tasks = [asyncio.create_task(work) for work in (sending, listen())]
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
-        if isinstance(outcome, Exception):
-            raise WebSocketDisconnect if isinstance(outcome, RuntimeError) else outcome
-
-
-async def _send_events(socket: WebSocket, source: EventLog, seq: int) -> None:
+async def _send_events(outlet: Outlet, source: EventLog, seq: int) -> None:
     while True:
         ended = source.ended
         if (page := source.in_memory_after(seq)) is None:
             page = await run_in_threadpool(source.page_after, seq)
         if page:
-            async with asyncio.timeout(STALLED_AFTER):
-                for event in page:
-                    await socket.send_text(event.body)
+            for event in page:
+                await outlet.send(event.body)
             seq = page[-1].seq
         elif ended:
             return
@@ -145,10 +127,10 @@ async def _send_events(socket: WebSocket, source: EventLog, seq: int) -> None:
             await source.changed(seq)
 
 
-async def _send_traces(socket: WebSocket, session: LiveSession, viewer: Viewer) -> None:
+async def _send_traces(outlet: Outlet, session: LiveSession, viewer: Viewer) -> None:
     while not session.events.ended:
         if traces := await run_in_threadpool(session.traces, viewer):
-            await asyncio.wait_for(socket.send_text(traces.model_dump_json()), STALLED_AFTER)
+            await outlet.send(traces.model_dump_json())
         await asyncio.sleep(TRACE_EVERY)
 
 

@@ -131,7 +131,7 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         assert ended.trials - ended.rejected - (averages.wins + averages.losses) in (0, 1)
         expect(page.get_by_text(f"wins ({averages.wins})")).to_be_visible()
         click(page, "Data")
-        assert len(download(page, "Trials (CSV)").read_text(encoding="utf-8").splitlines()) == total + 1
+        assert len(download(page, "Trials (CSV)").read_text(encoding="utf-8").splitlines()) == ended.trials + 1
 
         client.delete(session)
         expect(page.get_by_text("No such session")).to_be_visible()

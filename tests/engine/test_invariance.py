@@ -54,3 +54,13 @@ def test_chunking_does_not_change_how_faults_are_told():
 
 def test_a_choice_that_arrives_after_its_feedback_still_counts(reference):
     assert drive(make_engine(), EEG, JITTERED, MARKERS[::-1], lateness=-2) == reference
+
+
+def test_rehearsing_changes_nothing():
+    eeg, markers, rehearsed = noise(12), task_markers(np.arange(1, 11, 0.7)), []
+    engine = make_engine()
+    receive = engine.receive
+    engine.receive = lambda *chunk: (rehearsed.append(engine.rehearse()), receive(*chunk))
+    events = drive(engine, eeg, regular(eeg), markers, sizes=(3,))
+    assert events == drive(make_engine(), eeg, regular(eeg), markers)
+    assert {event.trial for event in rehearsed if event and event.valence} == set(range(1, 16))

@@ -1,0 +1,44 @@
+"""A websocket that is only written to."""
+
+import asyncio
+import math
+import time
+from collections.abc import Coroutine
+
+from fastapi import WebSocket, WebSocketDisconnect
+
+STALLED_AFTER = 10.0
+
+
+class Outlet:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+        self._sending_since = math.inf
+
+    async def send(self, text: str) -> None:
+        self._sending_since = time.monotonic()
+        await self._socket.send({"type": "websocket.send", "text": text})
+        self._sending_since = math.inf
+
+    async def run(self, sending: Coroutine[None, None, None]) -> None:
+        """Until `sending` is done, or the other side leaves (WebSocketDisconnect) or stops reading (TimeoutError)."""
+        tasks = [asyncio.create_task(work) for work in (sending, self._listen(), self._watch())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise WebSocketDisconnect if isinstance(outcome, RuntimeError) else outcome
+
+    async def _listen(self) -> None:
+        while (await self._socket.receive())["type"] != "websocket.disconnect":
+            pass
+        raise WebSocketDisconnect
+
+    async def _watch(self) -> None:
+        """A timer for each message would delay it."""
+        while (patience := self._sending_since + STALLED_AFTER - time.monotonic()) > 0:
+            await asyncio.sleep(min(patience, STALLED_AFTER))
+        raise TimeoutError
