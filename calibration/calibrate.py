@@ -64,12 +64,9 @@ def gather(
 ) -> tuple[list[Evidence], Counter[str]]:
     """The trials as a live session would cut them, labelled by a learner fitted to all, and why the rest are lost."""
     seen: list[tuple[TrialEvent, Evidence | None]] = []
-
-    def keep(event: TrialEvent, evidence: Evidence | None) -> None:
-        # The continuous signal is most of the memory, and needs no more digits.
-        seen.append((event, evidence and replace(evidence, background=evidence.background.astype(np.float32))))
-
-    engine = Engine(runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=keep)
+    engine = Engine(
+        runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=lambda *trial: seen.append(trial)
+    )
     total, done = max(1, sum(run.sample_count for run in runs)), 0
     for run in runs:
         progress(done / total, f"Reading {run.name}")

@@ -1,6 +1,6 @@
 """What a decoder is given, and what it gives back.
 
-An epoch is (bins, channels) in microvolts: causally filtered EEG against the amplifier's own reference,
+An epoch is (bins, channels) in float32 microvolts: causally filtered EEG against the amplifier's own reference,
 averaged in bins of `STEP` from `BASELINE` before feedback. The grid is the same at any sampling rate,
 so a model does not depend on one. A channel that was missing or frozen during the epoch is NaN.
 """

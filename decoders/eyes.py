@@ -65,7 +65,7 @@ def _means(signal: np.ndarray) -> np.ndarray:
 
 @cache
 def _smoother(bins: int) -> np.ndarray:
-    return _means(np.eye(bins))
+    return _means(np.eye(bins, dtype=np.float32))
 
 
 def _steps(signal: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Readout:
 
     @classmethod
     def empty(cls, channels: int, bins: int) -> "Readout":
-        return cls(np.zeros((OUTPUTS, bins, channels)), np.zeros(OUTPUTS))
+        return cls(np.zeros((OUTPUTS, bins, channels), np.float32), np.zeros(OUTPUTS))
 
     def given(self) -> list[bool]:
         return [bool(each.any()) for each in self.filters]

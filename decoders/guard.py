@@ -38,7 +38,7 @@ class Guard:
         guess = 54 * montage.closeness(0.08) + np.diag(np.where(montage.placed, 10, 30))
         settled = scatter is not None and trials >= _SETTLED_TRIALS
         self.covariance = guess if scatter is None or not settled else (scatter + guess / 2) / trials
-        self.nuisances = montage.nuisances(eyes)
+        self.nuisances = montage.nuisances(eyes).astype(np.float32)
         self._rejects_blinks = bool(montage.above_eyes) and not len(eyes)
         blind = identity - self.nuisances @ self.nuisances.T
         usual = np.sqrt(((blind @ self.covariance) * blind).sum(axis=1).clip(0))
@@ -164,4 +164,4 @@ def _variances(epoch: np.ndarray) -> np.ndarray:
 
 @cache
 def _equal_shares(bins: int) -> np.ndarray:
-    return np.full(bins, 1 / bins)
+    return np.full(bins, 1 / bins, np.float32)

@@ -23,7 +23,7 @@ class Grid:
         edges = np.round((start + STEP * np.arange(bins + 1)) * rate - 0.5, 6)
         self.after = np.ceil(edges).astype(int)
         self.before = self.after - 1
-        self.shortfall = (self.after - edges)[:, None]
+        self.shortfall = (self.after - edges).astype(np.float32)[:, None]
         self.start, self.stop = int(self.after[0]), int(self.after[-1]) + 1
 
 
@@ -63,9 +63,9 @@ class History:
 
     def bins(self, origin: int, grid: Grid) -> np.ndarray:
         """The filtered signal's means, (bins, channels), on a grid that counts from the sample `origin`."""
-        after = self._sums.take(origin, grid.after).astype(float)
-        sums = after - grid.shortfall * (after - self._sums.take(origin, grid.before).astype(float))
-        return (sums[1:] - sums[:-1]) / (STEP * self.rate)
+        after = self._sums.take(origin, grid.after)
+        sums = after - grid.shortfall * (after - self._sums.take(origin, grid.before))
+        return (sums[1:] - sums[:-1]) / float(STEP * self.rate)
 
     def bins_between(self, first: int, last: int) -> np.ndarray:
         """The same on the run's own grid, whose bin 0 starts at the first sample."""

@@ -7,7 +7,7 @@ class Ring:
     """Rows are addressed by their index since the start. Those before the start read as zero."""
 
     def __init__(self, capacity: int, *row_shape: int, dtype: type = np.float32) -> None:
-        self._rows = np.zeros((capacity, *row_shape), dtype)
+        self._rows = np.full((capacity, *row_shape), 0, dtype)  # `zeros` would leave its page faults to the trials.
         self.count = 0
 
     @property

@@ -74,7 +74,7 @@ class Scope:
         first = max(viewer.bins, last - round(LONGEST_TRACE / STEP))
         if first >= last:
             return None
-        bins = history.bins_between(max(0, min(first, last - round(1 / STEP))), last)
+        bins = history.bins_between(max(0, min(first, last - round(1 / STEP))), last).astype(float)
         shown = slice(viewer.first, viewer.first + viewer.count)
         end = (history.count - 1) / history.rate
         since = max(viewer.stamp, latest - LONGEST_TRACE)
