@@ -14,6 +14,8 @@ from .store import Store, StoredEvent
 
 KEPT_AFTER_SAVING = 256
 PAGE = 200
+CROWD, HEAD_START = 8, 0.002
+"""The first of a crowd gets each event this much sooner, or it would wait for a core while the rest are served."""
 
 
 class EventLog:
@@ -108,6 +110,13 @@ class EventLog:
 
     def _release(self) -> None:
         waiters, self._waiters = self._waiters, []
-        for waiter in waiters:
-            if not waiter.done():
-                waiter.set_result(None)
+        if len(waiters) > CROWD and self._loop:
+            self._loop.call_later(HEAD_START, _finish, waiters[1:])
+            waiters = waiters[:1]
+        _finish(waiters)
+
+
+def _finish(waiters: list[asyncio.Future[None]]) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_result(None)

@@ -60,6 +60,18 @@ class Pump:
 
     def step(self) -> bool:
         """False once the feed has ended."""
+        going = self._pull()
+        with self._turn:  # Whoever wants a look at the session waits until the trial is out.
+            while going and self._next_pull[1] == NAP:
+                going = self._pull()
+        return going
+
+    def drain(self) -> None:
+        """Take what had arrived when the session was told to stop."""
+        if not isinstance(self.feed, ReplayFeed) and (batch := self.feed.pull(None, 0)):
+            self._take(batch, time.perf_counter())
+
+    def _pull(self) -> bool:
         started = time.perf_counter()
         batch = self.feed.pull(*self._next_pull)
         self.pulled_at = time.perf_counter()
@@ -67,11 +79,6 @@ class Pump:
             return False
         self._take(batch, started)
         return True
-
-    def drain(self) -> None:
-        """Take what had arrived when the session was told to stop."""
-        if not isinstance(self.feed, ReplayFeed) and (batch := self.feed.pull(None, 0)):
-            self._take(batch, time.perf_counter())
 
     def _plan(self) -> tuple[int | None, float]:
         """How many samples to wait for, and how long."""

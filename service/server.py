@@ -16,6 +16,7 @@ import anyio.to_thread
 import uvicorn
 
 from ..common.errors import InputError
+from ..decoders.decoder import Decoder
 from ..schema.limits import MAX_MESSAGE_BYTES, MAX_SESSIONS
 from .api.app import create_app
 from .service import Service
@@ -50,6 +51,7 @@ class Server(uvicorn.Server):
         self.address = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
     def serve_until_stopped(self) -> None:
+        Decoder(["FCz"])  # Loads its libraries now, and not while somebody's session runs.
         gc.freeze()  # A full collection over all that is imported would stall a trial for tens of milliseconds.
         self.run([self._listener])
 
