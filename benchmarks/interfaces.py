@@ -103,7 +103,7 @@ def start_and_speed(bench):
     numpy = command(sys.executable, "-c", "import numpy", repeats=9)
     print(f"`rewp --help` takes {command(REWP, '--help', repeats=9) / numpy:.1f} times as long as importing NumPy.")
     for name, model in (("a model", ("--model", bench.folder / "model.rewp")), ("none", ())):
-        speed = duration / command(REWP, "decode", *mapped, *model)
+        speed = duration / command(REWP, "decode", *mapped, *model, repeats=5)
         print(
             f"`rewp decode` of {duration / 60:.0f} min, 64 channels at 1,000 Hz, with {name}: {speed:.0f}x real time."
         )

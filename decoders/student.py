@@ -12,7 +12,7 @@ from .sums import flatten, mean_power, power, regressors, trust
 
 MEMORY = 1000
 """Trials. Past so many, the older ones fade."""
-REST = 20
+REST = 50
 """Trials between two estimates of the noise, once it is well known."""
 
 

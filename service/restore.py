@@ -12,7 +12,8 @@ from ..schema.events import Event, TrialEvent
 from ..schema.sessions import Averages
 from ..streams.channel_order import channel_order
 from ..streams.conditioner import Conditioner
-from ..streams.files import open_recording
+from ..streams.files import xdf
+from ..streams.files.guards import reading
 from .folder import SessionFolder
 from .records import RunRecord, SessionRecord
 from .views import RunningAverages, Scope
@@ -66,7 +67,8 @@ def _replay(core: Core, record: SessionRecord, folder: SessionFolder) -> Iterato
         if folder.recording(number) not in recorded:
             core.start_run(run, engine.signal.rate, folder)
             continue
-        recording = open_recording(folder.recording(number))
+        with reading(path := folder.recording(number)):
+            recording = xdf.read(path, None)  # Unlike `open_recording`, it takes one with markers alone.
         conditioner = Conditioner(recording.layout, recording.rig, check=bool(engine.channels))
         order = channel_order(engine.channels, conditioner.channels, "The recording")
         core.start_run(run, recording.layout.rate, folder)

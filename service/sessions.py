@@ -31,7 +31,8 @@ from .restore import restore
 from .sources import Source, open_files, open_live
 from .store import Store
 
-DECODE_AGAIN_SPEED = 300
+SPEED_ALONE, SPEED_BESIDE_OTHERS = 10_000, 300
+"""Times real time, for decoding again. At full speed it would hold up the trials of a live session."""
 
 log = logging.getLogger("rewp")
 Opener = Callable[[Callable[[], NextItem]], Iterator[Source]]
@@ -72,9 +73,10 @@ class Sessions:
         request = parent.state.request.model_copy(
             update={k: v for k, v in changes if v is not None} | {"lsl_out": None}
         )
-        if not (paths := self._folder.session(id).recordings(len(parent.runs))):
-            raise ConflictError("This session recorded nothing, so there is nothing to decode.")
-        return self._create(request, lambda _: open_files(paths, DECODE_AGAIN_SPEED, request, changes.rig), parent)
+        if not (paths := self._folder.session(id).recordings(len(parent.runs))) or not parent.state.channels:
+            raise ConflictError("This session recorded no EEG, so there is nothing to decode.")
+        speed = SPEED_BESIDE_OTHERS if self.live else SPEED_ALONE
+        return self._create(request, lambda _: open_files(paths, speed, request, changes.rig), parent)
 
     def go_on(self, id: str, changes: ContinueRequest) -> SessionState:
         with self._claim(id):

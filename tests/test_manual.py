@@ -49,6 +49,15 @@ def test_the_first_session_runs_word_for_word(tmp_path):
     assert "peaks" in json.loads(read(tmp_path / "report.json"))
 
 
+def test_the_examples_of_decoding_run(tmp_path):
+    rewp("simulate", "--runs", 2, "-o", tmp_path)
+    (_, command), (_, script) = re.findall(r"```(sh|python)\n(.*?)```", read("docs/decoding.md"), re.DOTALL)
+    assert "Valence" in rewp(*shlex.split(command)[1:], cwd=tmp_path).stdout
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert len(aucs := re.findall(r"[01]\.\d*", printed.splitlines()[-1])) == 5
+    assert sum(map(float, aucs)) / 5 > 0.55
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):

@@ -22,7 +22,7 @@ Blocks = Callable[[int], Iterator[np.ndarray]]
 
 
 def batch_length(layout: Layout) -> int:
-    return max(1, min(round(4 * layout.rate), 2**20 // len(layout.channels)))
+    return max(1, min(round(4 * layout.rate), 2**20 // max(1, len(layout.channels))))
 
 
 @dataclass

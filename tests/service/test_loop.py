@@ -79,6 +79,21 @@ def test_next_waits_for_the_trial_in_flight_by_default(server):
     server.act(id, "stop")
 
 
+def test_a_session_without_eeg_goes_on_where_it_stopped(server):
+    def answer(id, count):
+        for _ in range(count):
+            item = server.act(id, "next")
+            shown = {"stimulus": item["stimulus"], "options": item["options"], "choice": (choice := item["options"][0])}
+            server.act(id, "markers", {"marker": {"event": "feedback", "reward": item["rewards"][choice], **shown}})
+        return server.act(id, "next"), server.act(id, "stop")["trials"], server.trials(id)[-1]["learner"]
+
+    whole, parted = (server.open(loop="behaviour", task=WORDS) for _ in range(2))
+    answer(parted, 5)
+    server.act(parted, "continue", {})
+    assert answer(parted, 3) == answer(whole, 8)
+    assert "no EEG" in server.refusal(409, "POST", f"/v1/sessions/{parted}/decode", {})
+
+
 def test_a_session_without_a_task_says_so(server):
     id = server.open(loop="behaviour")
     assert "task" in server.refusal(400, "POST", f"/v1/sessions/{id}/next")
