@@ -31,7 +31,7 @@ class Decoder:
     """
 
     def __init__(self, channels: Sequence[str], model: Model | None = None, *, adapt: bool = False) -> None:
-        from .monitor import Monitor  # river is slow to import, and only a session needs it
+        from .monitor import Monitor, SizeMonitor  # river is slow to import, and only a session needs it
 
         self._model, self._learned, learns = model, 0, adapt or model is None
         self._quality = quality = model.quality if model else _blank(channels)
@@ -46,6 +46,7 @@ class Decoder:
         self._whole = Monitor(whole, quality.weak, learns=learns, validated=quality.valence)
         early_weak = not (quality.early and quality.early.beats_chance)
         self._early = Monitor(early, early_weak, learns=learns, validated=quality.early)
+        self._sizes = SizeMonitor(quality.magnitude)
         self._early_filter = self._readout.filters[EARLY, :_EARLY_BINS].reshape(-1)
         self._given = self._readout.given()
 
@@ -139,7 +140,7 @@ class Decoder:
         return Model.of(quality, experience, self._readout, (self._whole.odds, self._early.odds), self._size)
 
     def _magnitude(self, score: float | None) -> Magnitude | None:
-        return None if score is None else self._size.magnitude(score)
+        return None if score is None else self._size.magnitude(score, self._sizes.weak)
 
     def _judge(self, scores: list[float], trial: Evidence) -> list[StatusEvent]:
         was_weak, events = self.weak, []
@@ -153,6 +154,7 @@ class Decoder:
             events.append(StatusEvent(code="beats_chance", level="info", message="The decoder now beats chance."))
         if self._student and trial.abs_rpe is not None and self._given[MAGNITUDE]:
             self._size.add(np.array([scores[MAGNITUDE]]), np.array([trial.abs_rpe]))
+            self._sizes.add(scores[MAGNITUDE], trial.abs_rpe, bool(trial.positive))
         return events
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from river import drift, linear_model, metrics, optim
+from river import drift, linear_model, metrics, optim, stats
 from scipy.special import ndtri
 
 from ..schema.neural import Score
@@ -99,10 +99,28 @@ class Monitor:
     def _reconsider(self) -> None:
         if (variance := self._variance()) is not None:
             lead = (self._auc.get() - 0.5) / math.sqrt(variance)
-            if lead > PROOF:
-                self.weak = False
-            elif lead < DISPROOF and len(self._recent) >= RECENT / 2:
-                self.weak = True
+            self.weak = _weak_now(self.weak, lead, len(self._recent))
+
+
+class SizeMonitor:
+    """Whether the score follows |RPE| among wins and among losses, where valence cannot earn it credit."""
+
+    def __init__(self, validated: Score | None) -> None:
+        self.weak = not (validated and validated.beats_chance)
+        self._correlations, self._counts = [stats.PearsonCorr(), stats.PearsonCorr()], [0, 0]
+
+    def add(self, score: float, size: float, positive: bool) -> None:
+        self._correlations[positive].update(score, size)
+        self._counts[positive] += 1
+        if (count := sum(self._counts)) >= RECENT / 4:
+            pairs = zip(self._correlations, self._counts, strict=True)
+            lead = sum(correlation.get() * trials for correlation, trials in pairs) / math.sqrt(count)
+            self.weak = _weak_now(self.weak, lead, count)
+
+
+def _weak_now(was_weak: bool, lead: float, trials: int) -> bool:
+    """`lead` is in standard errors above chance."""
+    return lead <= PROOF if was_weak else lead < DISPROOF and trials >= RECENT / 2
 
 
 def _expected_margin(auc: float) -> float:

@@ -66,8 +66,8 @@ class SizeScale:
         self.moments *= self.MEMORY / max(self.MEMORY, self.moments[0, 0])
         self._solve()
 
-    def magnitude(self, score: float) -> Magnitude:
-        return Magnitude(abs_rpe=min(1.0, max(0.0, self._intercept + self._slope * score)), sd=self._sd)
+    def magnitude(self, score: float, weak: bool) -> Magnitude:
+        return Magnitude(abs_rpe=min(1.0, max(0.0, self._intercept + self._slope * score)), sd=self._sd, weak=weak)
 
     def _solve(self) -> None:
         total = self.moments + self._GUESS

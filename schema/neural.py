@@ -12,6 +12,8 @@ class Magnitude(Sent):
     abs_rpe: float
     """Size of the prediction error, in units of the reward range."""
     sd: float
+    weak: bool = True
+    """Magnitude has not been shown to beat chance, whatever valence has."""
 
 
 class Components(Sent):

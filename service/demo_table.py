@@ -50,7 +50,8 @@ def _cells(trial: TrialEvent) -> list[str]:
         trial.choice or "-",
         number(trial.reward, "g"),
         number(trial.valence.p_positive) if trial.valence else trial.status,
-        number(trial.magnitude and trial.magnitude.abs_rpe),
+        number(trial.magnitude and trial.magnitude.abs_rpe)
+        + (" (weak)" if trial.magnitude and trial.magnitude.weak else ""),
         number(learner and learner.rpe, "+.2f"),
         number(learner and learner.alpha),
         number(learner and learner.beta, ".1f"),

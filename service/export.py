@@ -13,7 +13,7 @@ PIECE = 1 << 20
 BEHAVIOUR = ("trial", "run", "block", "id", "onset", "stamp", "stimulus", "options", "choice", "rt", "reward")
 ESTIMATES = {
     "valence": ("p_positive",),
-    "magnitude": ("abs_rpe", "sd"),
+    "magnitude": ("abs_rpe", "sd", "weak"),
     "components": ("early_valence", "late_valence", "late_magnitude"),
     "learner": ("expected", "rpe", "alpha", "beta"),
 }

@@ -75,6 +75,15 @@ def test_the_sd_of_magnitude_covers(model):
     assert np.mean(np.abs(misses) < 1.96) > 0.93
 
 
+@pytest.mark.parametrize("size_effect", [1e-9, 14])
+def test_magnitude_is_weak_until_it_beats_chance_itself(size_effect):
+    evidence = trials(300, effect=12, size_effect=size_effect)
+    evidence = [replace(trial, abs_rpe=trial.abs_rpe / 2 + 0.4 * trial.positive) for trial in evidence]
+    learned, fixed = (session(Decoder(CAP, model), evidence)[0] for model in (None, fit(evidence)))
+    assert learned[20].magnitude.weak
+    assert learned[-1].magnitude.weak == fixed[0].magnitude.weak == (size_effect < 1)
+
+
 def test_drift_is_reported_when_the_effect_goes_and_not_before(model):
     decoder = Decoder(CAP, model)
     assert session(decoder, trials(500, seed=1, effect=8))[1] == []

@@ -32,7 +32,7 @@ export function lastTrialPanel(feed) {
     fill(tags, trial.weak && trial.valence && badge("Weak decoder", "warning"), el("span.soft", `Trial ${trial.trial}`));
     fill(body, estimate(trial, hasEeg),
       hasEeg && el("dl.facts",
-        fact("Magnitude", magnitude ? `${fixed(magnitude.abs_rpe)} ± ${fixed(magnitude.sd)}` : "–"),
+        fact(magnitude?.weak ? "Magnitude (weak)" : "Magnitude", magnitude ? `${fixed(magnitude.abs_rpe)} ± ${fixed(magnitude.sd)}` : "–"),
         fact("RewP at FCz", trial.rewp_uv === null ? "–" : `${signed(trial.rewp_uv, 1)} µV`),
         fact("Learner’s RPE", signed(learner?.rpe))),
       el("dl.facts",

@@ -6,7 +6,7 @@ import { count, fixed, sentence, span } from "./format.js";
 import { badge, icon, legend, meter, notice } from "./parts.js";
 import { scalpMaps } from "./scalp.js";
 
-const SCORES = { valence: "Valence", magnitude: "Magnitude", early: "Valence at 220 ms", sensory: "First 150 ms (control)" };
+const SCORES = { valence: "Valence", magnitude: "Magnitude", early: "Early valence", sensory: "First 150 ms (control)" };
 const place = (auc) => (auc - 0.3) / 0.7;
 
 function scoreRow(name, score, isControl) {

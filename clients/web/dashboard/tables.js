@@ -38,7 +38,7 @@ export function trialsTab(feed) {
     const state = trial.status === "rejected" ? [badge("Rejected", "error"), " ", trial.reason] : trial.weak && trial.valence ? badge("Weak", "warning") : "OK";
     return tableRow("tr", trial.trial, trial.run, trial.onset === null ? "–" : duration(Math.max(0, trial.onset)), trial.stimulus ?? "–", trial.choice ?? "–", fixed(trial.rt),
       won === null ? "–" : el(won ? "span.won" : "span.lost", `${won ? "▲" : "▼"} ${plain(trial.reward)}`),
-      signed(trial.learner?.rpe), fixed(trial.valence?.p_positive), fixed(trial.magnitude?.abs_rpe), signed(trial.rewp_uv, 1), state);
+      signed(trial.learner?.rpe), fixed(trial.valence?.p_positive), fixed(trial.magnitude?.abs_rpe) + (trial.magnitude?.weak ? " (weak)" : ""), signed(trial.rewp_uv, 1), state);
   };
   const heads = ["Trial", "Run", "Onset", "Stimulus", "Choice", "RT (s)", "Reward", "Learner’s RPE", "P(better)", "Magnitude", "RewP (µV)", "Status"];
   const keep = (trial) => trial.status === "rejected";
