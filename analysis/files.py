@@ -55,5 +55,8 @@ def report_files(
         raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
     setup = setup_of(folders[0], markers, rig) if folders else setup
     runs, cued = open_folder(folders[0], setup.rig, eyes) if folders else open_with_eyes(given, setup.rig, eyes)
-    title = title or (folders[0] if folders else given[0].parent).resolve().name
+    place = (folders[0] if folders else given[0].parent).resolve()
+    title = title or (
+        runs[0].name if len(runs) == 1 and not folders and not place.name.startswith("sub-") else place.name
+    )
     return report(runs, setup.marker_map, output, title=title, eyes=cued, jobs=jobs, progress=progress)

@@ -27,7 +27,12 @@ def prepare(output: Path) -> None:
             f"The report cannot be written at {output} ({error.strerror}). "
             "Close its files in other programs, or choose another place."
         ) from error
-    if (taken := [path for path in beside if path.exists() and path.stat().st_size]) and not _is_report(beside[0]):
+    taken = [path for path in (*beside, output) if path.exists() and path.stat().st_size]
+    if (
+        taken
+        and not _is_report(beside[0])
+        and not (taken == [output] and b"rewp report</title>" in output.read_bytes())
+    ):
         raise InputError(f"{taken[0]} is not from a report, and would be overwritten. Give the page another name.")
 
 

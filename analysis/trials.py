@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
+from ..decoders.epoch import Evidence
+from ..decoders.prints import REPEAT, epoch_prints, repeats
 from ..engine.engine import Engine
 from ..learning.hindsight import Errors, prediction_errors
 from ..learning.offers import Offers
@@ -25,12 +29,20 @@ class Trials:
     behaviour: list[Trial]
     errors: Errors
     table: pd.DataFrame
-    """One row for each feedback. `fault` says why its EEG cannot be placed in time, if it cannot."""
+    """One row for each feedback. `fault` says why its EEG cannot be used, if it cannot."""
     warnings: list[str]
 
 
 def read_trials(runs: Sequence[Run], marker_map: MarkerMap) -> Trials:
-    everything = list(play(Engine(runs[0].rate, runs[0].channels, marker_map, horizon=END), runs))
+    cut: list[tuple[TrialEvent, np.ndarray]] = []
+
+    def note(event: TrialEvent, evidence: Evidence | None) -> None:
+        if evidence:
+            cut.append((event, epoch_prints([evidence.epoch])))
+
+    everything = list(play(Engine(runs[0].rate, runs[0].channels, marker_map, horizon=END, observer=note), runs))
+    for event, _ in compress(cut, repeats(np.vstack([found for _, found in cut])) if cut else []):
+        event.reason = REPEAT
     warnings = list(dict.fromkeys(e.message for e in everything if isinstance(e, StatusEvent) and e.level != "info"))
     events = sorted((e for e in everything if isinstance(e, TrialEvent)), key=lambda event: event.trial)
     if not events:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from scipy import special, stats
 
+from ..decoders.epoch import DEFAULT_HORIZON
+from ..decoders.windows import LATENCIES, positivity_course, positivity_site
 from ..schema.neural import Quality
 from .screening import Screened
 
@@ -39,12 +41,20 @@ def expected_gain(quality: Quality) -> float:
     return float(then - now)
 
 
-def warnings(quality: Quality, screened: Screened) -> list[str]:
-    found = []
+def warnings(quality: Quality, screened: Screened, stale_priors: list[int]) -> list[str]:
+    found = [
+        f"Prior {number} had learned from some of these trials, which would flatter the validation. It is left out."
+        for number in stale_priors
+    ]
     if quality.sensory and quality.sensory.beats_chance:
         found.append(
             "The first 150 ms alone tell wins from losses, which is too early for reward. The decoder may be reading "
             "the feedback's colour, brightness or sound. Match these between outcomes, or swap them between runs."
+        )
+    if _negative_at_fcz(screened):
+        found.append(
+            "Wins are more negative than losses at FCz, against the reward positivity. "
+            "Check that the marker map has not swapped them."
         )
     if screened.blinks[:, 1].any() and np.array(stats.fisher_exact(screened.blinks))[1] < 0.01:
         losses, wins = screened.blinks[:, 1] / screened.blinks.sum(axis=1)
@@ -61,3 +71,16 @@ def warnings(quality: Quality, screened: Screened) -> list[str]:
         named = ", ".join(f"{name} ({reason})" for name, reason in screened.lapsed.items())
         found.append(f"For part of the time these channels were filled in from the others: {named}.")
     return found
+
+
+def _negative_at_fcz(screened: Screened) -> bool:
+    experience, trials = screened.experience, screened.trials
+    site = positivity_site(
+        experience.montage, experience.eyes, experience.sums.scatter + np.eye(experience.montage.size)
+    )
+    amplitudes = trials.epochs @ site @ positivity_course(LATENCIES["late_valence"], experience.horizon)
+    return bool(
+        experience.horizon >= DEFAULT_HORIZON
+        and amplitudes.any()
+        and np.corrcoef(amplitudes, trials.positive)[0, 1] * len(amplitudes) ** 0.5 < -3
+    )

@@ -16,6 +16,7 @@ from ..engine.history import binned_signal
 from ..learning.hindsight import prediction_errors
 from ..learning.trial import Trial
 from ..schema.events import TrialEvent
+from ..schema.limits import MAX_NAME
 from ..schema.markers import MarkerMap
 from ..streams.channel_order import channel_order
 from ..streams.runs import Run, play
@@ -24,6 +25,7 @@ from .training import checked_horizon, train
 
 _READING = 0.6
 """The share of the work that is reading."""
+_LABELS_SHOWN = 12
 
 
 def calibrate(
@@ -43,7 +45,7 @@ def calibrate(
     # The matrices are small, so more threads only wait for each other.
     with threadpool_limits(1):
         cued = _eye_signal(eyes, runs[0]) if eyes else None
-        evidence, lost = gather(runs, marker_map, horizon, lambda done, step: progress(_READING * done, step))
+        evidence, lost, unmapped = gather(runs, marker_map, horizon, lambda done, step: progress(_READING * done, step))
         model = train(
             evidence,
             runs[0].channels,
@@ -54,6 +56,7 @@ def calibrate(
             lost=lost,
             progress=lambda done, step: progress(_READING + (1 - _READING) * done, step),
         )
+    model.quality.unmapped = unmapped
     model.quality.simulated = any(run.simulated for run in runs)
     progress(1, "Done")
     return model
@@ -61,8 +64,11 @@ def calibrate(
 
 def gather(
     runs: Sequence[Run], marker_map: MarkerMap, horizon: float = DEFAULT_HORIZON, progress: Progress = silent
-) -> tuple[list[Evidence], Counter[str]]:
-    """The trials as a live session would cut them, labelled by a learner fitted to all, and why the rest are lost."""
+) -> tuple[list[Evidence], Counter[str], dict[str, int]]:
+    """The trials as a live session would cut them, labelled by a learner fitted to all.
+
+    Also counts why the rest are lost, and the commonest labels that mean nothing.
+    """
     seen: list[tuple[TrialEvent, Evidence | None]] = []
     engine = Engine(
         runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=lambda *trial: seen.append(trial)
@@ -73,8 +79,13 @@ def gather(
         for _ in play(engine, [run]):
             progress(min(1, (done + engine.signal.count) / total), f"Reading {run.name}")
         done += run.sample_count
+    counts = engine.translator.labels()
+    ignored = Counter(
+        {label: counts[label] for label in engine.translator.unmapped() if not engine.translator.meaning(label)}
+    )
+    unmapped = {label[:MAX_NAME]: count for label, count in ignored.most_common(_LABELS_SHOWN)}
     if not seen:
-        found = ", ".join(map(repr, list(engine.translator.labels())[:12])) or "none"
+        found = ", ".join(map(repr, list(counts)[:_LABELS_SHOWN])) or "none"
         raise InputError(f"No marker is a feedback. The labels found: {found}. Map the feedback's in the marker map.")
     if all(event.reward is None for event, _ in seen):
         raise InputError("No feedback has a reward, so there is nothing to learn. Give each one in the marker map.")
@@ -86,6 +97,7 @@ def gather(
         raise InputError(
             "Every feedback has the same reward, so there is one class only. "
             "Calibration needs wins and losses: check that the marker map gives them different rewards."
+            + (f" It lacks {', '.join(map(repr, unmapped))}." if unmapped else "")
         )
     trials, lost = [], Counter[str]()
     for (event, evidence), positive, size in zip(seen, errors.positive, errors.abs_rpe, strict=True):
@@ -95,7 +107,7 @@ def gather(
             lost["no reward" if event.reward is None else "neither better nor worse than expected"] += 1
         else:
             trials.append(replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size)))
-    return trials, lost
+    return trials, lost, unmapped
 
 
 def _eye_signal(eyes: Run, first: Run) -> np.ndarray:

@@ -62,8 +62,9 @@ class RewardDecoder(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        positive = [each.valence.p_positive if each.valence else self.quality_.base_rate for each in self._read(X)]
-        return np.column_stack([np.subtract(1, np.array(positive, float)), positive])
+        readings, base_rate = self._read(X), self.quality_.base_rate
+        positive = np.array([each.valence.p_positive if each.valence else base_rate for each in readings], float)
+        return np.column_stack([1 - positive, positive])
 
     def decision_function(self, X: Any) -> np.ndarray:
         return np.diff(np.log(self.predict_proba(X)))[:, 0]
@@ -98,7 +99,7 @@ class RewardDecoder(ClassifierMixin, BaseEstimator):
         sums = np.pad(np.nan_to_num(data - data[..., :1]).cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
         wholes = np.diff(make_interp_spline(edges, sums, k=1, axis=2)(np.arange(first, last + 1))).mT / (STEP * rate)
         epochs = wholes[:, np.maximum(np.arange(bin_count(horizon)) - first, 0)]
-        level = np.where(np.isnan(data).any(axis=2)[:, None], np.nan, epochs.mean(axis=1, keepdims=True))
+        level = np.where(np.isnan(data.mT).any(axis=1, keepdims=True), np.nan, epochs.mean(axis=1, keepdims=True))
         return channels, epochs - level, wholes - level
 
     def _unpacked(self, X: Any) -> tuple[np.ndarray, list[str], float, float]:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from ..schema.neural import Quality, ScalpPatterns
 from .scalp_map import draw_head
-from .summary import heading, notes
+from .summary import heading, is_shown, notes
 
 VALENCE, MAGNITUDE, FAINT, ALARM = "#0b6e4f", "#b45309", "#8a94a1", "#b2182b"
 FEWEST_FOR_A_HEAD = 5
@@ -61,8 +61,7 @@ def _curve(axes: Axes, quality: Quality) -> None:
 def _patterns(part: SubFigure, scalp: ScalpPatterns, quality: Quality) -> None:
     on_a_head = len(set(scalp.positions) - {None}) >= FEWEST_FOR_A_HEAD
     for at, (name, values) in enumerate(scalp.patterns.items(), 1):
-        axes, score = part.add_subplot(1, 3, at), quality.magnitude if "magnitude" in name else quality.valence
-        shown = bool(score and score.beats_chance)
+        axes, shown = part.add_subplot(1, 3, at), is_shown(quality, name)
         if on_a_head:
             draw_head(axes, dict(zip(scalp.channels, values, strict=True)), 1 if shown else 0.3)
             axes.set_xlabel("Red is positive; scaled to its peak", size=8)

@@ -7,10 +7,11 @@ import numpy as np
 from ..common.channels import electrode
 from ..common.errors import InputError
 from ..decoders.effects import Earlier, regress
-from ..decoders.epoch import bin_count
+from ..decoders.epoch import Evidence, bin_count
 from ..decoders.model import Model
 from ..decoders.montage import Montage
 from ..decoders.noise import SMOOTH_METRES
+from ..decoders.prints import prints, repeats
 
 
 def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Earlier:
@@ -31,6 +32,15 @@ def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Ear
             measured = measured - measured @ gauge @ np.linalg.solve(eyes @ gauge, eyes)
         effects[index, :, : cross.shape[1]] = measured @ _interpolation(experience.montage, montage, index + 1)
     return Earlier(effects, errors)
+
+
+def has_seen(prior: Model, evidence: Sequence[Evidence], channels: Sequence[str]) -> bool:
+    """Whether it learned from some of these very trials."""
+    names, first = [*map(electrode, channels)], electrode(prior.quality.channels[0])
+    if first not in names:
+        return False
+    known, column = np.unique(prior.arrays["prints"], axis=0), names.index(first)
+    return bool(repeats(np.vstack([known, prints(trial.epoch[:, column] for trial in evidence)]))[len(known) :].any())
 
 
 def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:

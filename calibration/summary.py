@@ -39,6 +39,7 @@ def notes(quality: Quality, width: int = WIDTH) -> str:
         "Eyes": quality.eyes,
         "Bad channels": ", ".join(f"{name} ({reason})" for name, reason in quality.bad_channels.items()) or "none",
         "Trials left out": ", ".join(f"{count} ({reason})" for reason, count in quality.rejected.items()) or "none",
+        "Not in the map": ", ".join(f"{label!r} ({count} times)" for label, count in quality.unmapped.items()),
     }
     return "\n".join(_table(rows, width) + ["\n" + _wrap("Warning: ", warning, width) for warning in quality.warnings])
 
@@ -50,11 +51,19 @@ def describe_score(score: Score | None) -> str:
     return f"AUC {score.auc:.2f} (95% interval {score.low:.2f} to {score.high:.2f}), {verdict}"
 
 
+def is_shown(quality: Quality, component: str) -> bool:
+    """Whether the effect that a scalp pattern stands for has beaten chance."""
+    score = {"early_valence": quality.early, "late_magnitude": quality.magnitude}.get(component, quality.valence)
+    return bool(score and score.beats_chance)
+
+
 def _strongest(quality: Quality) -> str:
     if (scalp := quality.scalp) is None:
         return ""
     peaks = {
-        name: max(zip(map(abs, values), scalp.channels, strict=True))[1] for name, values in scalp.patterns.items()
+        name: max(zip(map(abs, values), scalp.channels, strict=True))[1]
+        for name, values in scalp.patterns.items()
+        if is_shown(quality, name)
     }
     return ", ".join(f"{channel} ({name.replace('_', ' ')})" for name, channel in peaks.items())
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from ..decoders.epoch import EARLY_HORIZON, STEP, Evidence, bin_count
 from ..decoders.fit import EARLY, MAGNITUDE, VALENCE, Readout
 from ..decoders.guard import Guard
 from ..decoders.model import MAX_PRIORS, METHODS, Model
+from ..decoders.prints import REPEAT, epoch_prints, repeats
 from ..decoders.scales import Odds, SizeScale
 from ..decoders.windows import LATENCIES, WindowFilters, windows
 from ..schema.limits import MAX_HORIZON, MIN_HORIZON
 from ..schema.neural import Quality
 from .advice import another_run, warnings
-from .priors import carry_over
+from .priors import carry_over, has_seen
 from .screening import screen
 from .validation import SENSORY, validate
 
@@ -56,7 +58,11 @@ def train(
     progress: Progress = silent,
 ) -> Model:
     """`lost` counts, by reason, the trials that gave no evidence."""
-    lost = lost or Counter()
+    repeated = repeats(epoch_prints(trial.epoch for trial in evidence))
+    evidence = list(compress(evidence, ~repeated))
+    lost = (lost or Counter()) + Counter({REPEAT: int(repeated.sum())})
+    stale = [number for number, prior in enumerate(priors, 1) if has_seen(prior, evidence, channels)]
+    priors = [prior for number, prior in enumerate(priors, 1) if number not in stale]
     _check_classes([bool(trial.positive) for trial in evidence], lost)
     sizes = [trial.abs_rpe for trial in evidence if trial.abs_rpe is not None]
     if len(sizes) < FEWEST_SIZES or np.std(sizes) < LEAST_SIZE_SD:
@@ -71,6 +77,7 @@ def train(
 
     progress(0.9, "Fitting")
     experience.sums = validation.sums
+    experience.remember(trials.epochs, np.random.default_rng(0))
     experience.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, experience.eyes)
     readout = Readout.empty(montage.size, bin_count(horizon))
     if method == "default":
@@ -104,7 +111,7 @@ def train(
         priors=len(priors),
         scalp=experience.scalp(),
     )
-    quality.advice, quality.warnings = another_run(quality), warnings(quality, screened)
+    quality.advice, quality.warnings = another_run(quality), warnings(quality, screened, stale)
     return Model.of(quality, experience, readout, (whole, early), size)
 
 

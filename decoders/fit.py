@@ -10,6 +10,7 @@ from .epoch import bin_count
 from .eyes import from_blinks
 from .montage import Montage
 from .noise import REWARD_ONSET, Noise
+from .prints import KEPT, LENGTH, prints
 from .sums import Sums
 from .windows import LATENCIES, WindowFilters, positivity_course, positivity_peak, positivity_site, windows
 
@@ -50,12 +51,16 @@ class Experience:
     """The total of `blink_sum`."""
     cued_eyes: np.ndarray
     """(n, channels) from a run of cued eye movements. With none, the blinks stand in."""
+    prints: np.ndarray
+    """Of the first channel in some of the trials, with rows of zeros to spare."""
 
     @classmethod
     def empty(cls, montage: Montage, horizon: float) -> "Experience":
         size, bins = montage.size, bin_count(horizon)
         parts = Sums.empty(size, bins), WindowFilters.empty(size), Earlier.none(size, bins)
-        return cls(montage, horizon, *parts, np.zeros(size + 1), np.empty((0, size)))
+        return cls(
+            montage, horizon, *parts, np.zeros(size + 1), np.empty((0, size)), np.zeros((KEPT, LENGTH), np.float32)
+        )
 
     @property
     def eyes(self) -> np.ndarray:
@@ -69,6 +74,10 @@ class Experience:
         if self.montage.above_eyes:
             return "trials with blinks rejected, as there were too few blinks or channels to project them out"
         return "not corrected: no channel is known to be over the eyes, so blinks could pass for an effect"
+
+    def remember(self, epochs: np.ndarray, random: np.random.Generator) -> None:
+        """Random rows are written over, so that early and late trials both stay."""
+        self.prints[random.integers(KEPT, size=len(epochs))] = prints(epochs[:, :, 0])
 
     def noise(self) -> Noise:
         return Noise(self.montage, self.eyes, self.sums)

@@ -19,6 +19,7 @@ from .effects import Earlier
 from .epoch import bin_count
 from .fit import OUTPUTS, Experience, Readout
 from .montage import Montage
+from .prints import KEPT, LENGTH
 from .scales import Odds, SizeScale
 from .sums import Sums
 from .windows import WindowFilters
@@ -52,6 +53,7 @@ class Model:
             **vars(readout),
             "blinks": experience.blinks,
             "cued_eyes": experience.cued_eyes,
+            "prints": experience.prints,
             "odds": [astuple(each) for each in odds],
             "size": size.moments,
         }
@@ -70,6 +72,7 @@ class Model:
             Earlier(arrays["effects"], arrays["errors"]),
             arrays["blinks"].copy(),
             arrays["cued_eyes"],
+            arrays["prints"].copy(),
         )
 
     def readout(self) -> Readout:
@@ -192,6 +195,7 @@ def _shapes(quality: Quality) -> dict[str, tuple[int, ...]]:
         "offsets": (OUTPUTS,),
         "blinks": (size + 1,),
         "cued_eyes": (-1, size),
+        "prints": (KEPT, LENGTH),
         "odds": (2, 3),
         "size": (3, 3),
     }

@@ -42,6 +42,7 @@ class Student:
     def learn(self, trial: Evidence, epoch: np.ndarray, bad: np.ndarray) -> None:
         """`epoch` is the trial's, cleaned, and `bad` marks the channels to fill in."""
         sums, guard = self.experience.sums, self._guard
+        self.experience.remember(epoch[None], self._random)
         epoch, background = (guard.fill_for_learning(part, bad, self._random) for part in (epoch, trial.background))
         flat = flatten(background)
         usual = mean_power(sums.lags[0], guard.nuisances) / sums.samples if sums.samples else 50

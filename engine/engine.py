@@ -57,6 +57,11 @@ class Engine:
         self._notices: deque[StatusEvent] = deque()
         self._prepare(rate)
 
+    @property
+    def paused(self) -> bool:
+        """By a `pause` marker."""
+        return self._assembler.paused
+
     def start_run(self, rate: float, marker_map: MarkerMap | None = None) -> None:
         """Begin a recording that does not follow on from the last. The decoder and the learner carry over."""
         self._prepare(rate)

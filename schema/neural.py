@@ -88,6 +88,8 @@ class Quality(Sent):
     """Channels that the model leaves out, each with its reason."""
     rejected: dict[str, int] = {}
     """How many trials were left out, by reason. `trials` counts the rest."""
+    unmapped: dict[str, int] = {}
+    """How often the commonest labels came that the marker map lacks. A feedback among them was ignored."""
     reference: str | None = None
     eyes: str | None = None
     """What is done about blinks and eye movements."""

@@ -100,6 +100,8 @@ class SessionRequest(Given):
             raise ValueError('give `eeg`, such as {"lsl": "NAME"}, or set `loop` to "behaviour" to run without it')
         if (self.loop == "yoked") != (self.yoked_to is not None):
             raise ValueError('`loop` = "yoked" and `yoked_to` go together: give both or neither')
+        if self.eeg is None and isinstance(self.markers, TriggerChannel):
+            raise ValueError("a trigger channel is part of the EEG: give `eeg`, or other `markers`")
         if isinstance(self.eeg, Replayed | Simulated) and isinstance(self.markers, LslQuery):
             raise ValueError("a recording or a simulation is not on LSL's clock: leave `markers` out")
         return self
@@ -109,6 +111,7 @@ class ContinueRequest(Given):
     model: Name | None = None
     """Go on with this model. By default, with the decoder as it was."""
     adapt: bool = False
+    """Learn from here on. A decoder that already learns goes on doing so."""
 
 
 class DecodeRequest(Given):

@@ -19,13 +19,13 @@ TELL_LATE_EVERY = 30.0
 class Flow:
     def __init__(self, has_eeg: bool, now: float, patience: float = MARKER_PATIENCE) -> None:
         self.state: Literal["waiting", "flowing", "lost", "none"] = "waiting" if has_eeg else "none"
-        self._last_samples = self._next_check = now
+        self.last_samples = self._next_check = now
         self._patience = patience
         self._behind, self._told_late = False, -math.inf
 
     def rest(self, now: float) -> None:
         """The silence up to now was intended."""
-        self._last_samples = now
+        self.last_samples = now
 
     def hear(self, batch: Batch, behind: bool, now: float) -> None:
         """Merge what the feed says of its stream with what the samples show, so that each change is told once."""
@@ -38,7 +38,7 @@ class Flow:
         if len(batch.stamps):
             if self.state == "lost":
                 batch.notices.append(StatusEvent(code="stream_back", level="info", message="EEG is arriving again."))
-            self.state, self._last_samples = "flowing", now
+            self.state, self.last_samples = "flowing", now
         self._behind = behind
 
     def late(self, markers: list[Marker], engine: Engine, now: float) -> list[StatusEvent]:
@@ -59,7 +59,7 @@ class Flow:
         if now < self._next_check or self.state == "none":
             return
         self._next_check = now + 0.25
-        silence = now - self._last_samples
+        silence = now - self.last_samples
         if silence > STALL and self.state != "lost":
             what = (
                 "The EEG stream has stalled" if self.state == "flowing" else "The EEG stream is open but sends nothing"

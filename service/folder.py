@@ -25,6 +25,14 @@ class SessionFolder:
     def last_model(self) -> Path:
         return self.path / "last.rewp"
 
+    def keep_model(self, run: int, file: bytes) -> str:
+        """Returns its name."""
+        (path := self.path / f"run-{run:02}.rewp").write_bytes(file)
+        return path.name
+
+    def model_file(self, name: str | None) -> bytes | None:
+        return (self.path / name).read_bytes() if name else None
+
     def recording(self, run: int) -> Path:
         return self.path / f"run-{run:02}.xdf"
 

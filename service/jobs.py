@@ -47,13 +47,14 @@ class Jobs:
         self._queue.shutdown()
 
     def calibrate(self, request: CalibrationRequest) -> Calibration:
-        material, job = self._material(request), Calibration(id=new_id())
+        material, sources = self._material(request), request.sessions + request.recordings
+        job = Calibration(id=new_id(), sources=[*sources, *filter(None, [request.eyes])])
         priors = [self._library.model_file(id) for id in request.priors]
         eyes = self._eyes(request.eyes) if request.eyes else None
 
         def work(progress: Progress) -> None:
             file = self._workers.run(_calibrate, material, request, priors, eyes, progress=progress)
-            model = self._library.add_model(file, request.name or material.name, request.sessions + request.recordings)
+            model = self._library.add_model(file, request.name or material.name, sources)
             job.model, job.quality = model.id, model.quality
 
         return self._submit("calibration", job, work)
@@ -81,7 +82,8 @@ class Jobs:
 
     def refuse_if_reading(self, source: str) -> None:
         if any(source in job.sources for job in list(self._running.values())):
-            raise ConflictError("A report is being written from it. Wait until that is done.")
+            raise ConflictError("A calibration or a report is reading it. Wait until that is done.")
+        self._sessions.refuse_if_replaying(source)
 
     def delete_reports(self, source: str) -> None:
         """A report shows its participant's data, so it goes with them."""

@@ -14,6 +14,7 @@ from ..schema.learner import NextItem
 from ..schema.markers import MarkerFields, MarkerMap, SentMarker
 from ..schema.sessions import Health, SessionState, Traces
 from ..streams.files.feed import ReplayFeed
+from ..streams.lsl.clocks import FOREIGN
 from ..streams.lsl.outlet import EventOutlet
 from . import metrics
 from .clock import now
@@ -49,9 +50,10 @@ class LiveSession:
         self._stop_reason: str | None = None
         self._outlet: EventOutlet | None = None
 
-    def start(self, run: RunRecord, first: Source, later: Iterator[Source]) -> None:
-        state = self.record.state
-        self._begin_run(run, first)
+    def start(self, runs: list[RunRecord], first: Source, later: Iterator[Source]) -> None:
+        """`runs` has the models of the first runs. Through any more, the decoder carries over."""
+        state, self._planned = self.record.state, iter(runs)
+        self._begin_run(first)
         self._outlet = EventOutlet(state.request.lsl_out) if state.request.lsl_out else None
         self.events.open(Journal(self.folder.journal))
         state.status = "running"
@@ -103,14 +105,16 @@ class LiveSession:
 
     def send_markers(self, markers: list[SentMarker]) -> None:
         self.require_running()
-        self._inbox.put(markers, now())
+        on_another_clock = self.core.engine.signal.count and abs(self._now() - now()) > FOREIGN
+        self._inbox.put(markers, self._now() if on_another_clock else now())
         self._nudge()
 
     def pause(self, paused: bool) -> None:
         """EEG is still recorded. The pause is a marker in the recording, so that decoding it again agrees."""
         with self.turn:
             state, feed = self.record.state, self._pump.feed
-            if state.status != ("running" if paused else "paused"):
+            by_the_task = state.status == "running" and self.core.engine.paused
+            if state.status != ("running" if paused else "paused") and not by_the_task:
                 return
             state.status = "paused" if paused else "running"
             if isinstance(feed, ReplayFeed):
@@ -149,8 +153,12 @@ class LiveSession:
             return self.core.scope.traces(self.core.engine, viewer)
 
     def _now(self) -> float:
-        """By the EEG's stamps while it flows, since a replay's do not follow the wall clock."""
-        return self.core.engine.signal.clock.latest if self._pump.flow.state == "flowing" else now()
+        """On the EEG's clock, which in a replay or from a sender need not be ours."""
+        signal, flow = self.core.engine.signal, self._pump.flow
+        if flow.state == "none":
+            return now()
+        silence = 0 if flow.state == "flowing" else time.perf_counter() - flow.last_samples
+        return signal.clock.latest + silence if signal.count else 0.0
 
     def _nudge(self) -> None:
         if (feed := self.ingest) and not feed.layout.channels:
@@ -166,8 +174,10 @@ class LiveSession:
             self.tell("weak_model", "This model did not beat chance, so its estimates may be noise.", "warning")
         self._publish(self.core.unpublished)
 
-    def _begin_run(self, run: RunRecord, source: Source) -> None:
+    def _begin_run(self, source: Source) -> None:
         with self.turn:
+            run = next(self._planned, None) or RunRecord()
+            run.marker_map = self.record.state.request.marker_map
             self._pump = Pump(
                 source, self.core, self._inbox, self.recorder, self.turn, self._publish, self.events.rehearse
             )
@@ -184,7 +194,7 @@ class LiveSession:
         try:
             self._pump_run()
             while not self._stop_reason and (source := next(later, None)):
-                self._begin_run(RunRecord(marker_map=state.request.marker_map), source)
+                self._begin_run(source)
                 self._pump_run()
         except (InputError, OSError) as error:
             failure = str(error)

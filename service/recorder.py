@@ -36,8 +36,8 @@ class Recorder:
     def add(self, batch: Batch, marker_keys: list[str]) -> None:
         self._writers[-1].write(batch)
         self._keys += marker_keys
-        if marker_keys:
-            # Before any event comes of them. After a crash, the sender's repeats would otherwise count again.
+        if batch.markers:
+            # Before any event comes of them, or a crash would take a trial from the learner, or let a repeat count.
             with suppress(OSError):
                 self.flush()
 

@@ -10,7 +10,7 @@ from ..schema.sessions import SessionState
 class RunRecord(BaseModel):
     """What it takes to decode a run's recording as it was decoded live."""
 
-    marker_map: MarkerMap
+    marker_map: MarkerMap = {}
     remaps: list[tuple[float, MarkerMap]] = []
     """Later maps, each with the stamp from which it holds."""
     model: str | None = None

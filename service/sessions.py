@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
 from ..common.errors import BusyError, ConflictError, InputError
 from ..engine.feedback import neural
@@ -38,6 +39,13 @@ log = logging.getLogger("rewp")
 Opener = Callable[[Callable[[], NextItem]], Iterator[Source]]
 
 
+class Start(NamedTuple):
+    """How a run's decoder starts: from a model's file, or as the run before left it."""
+
+    model: bytes | None
+    adapt: bool
+
+
 class Sessions:
     def __init__(self, folder: DataFolder, store: Store, library: Library) -> None:
         self._folder, self._store, self._library = folder, store, library
@@ -66,17 +74,25 @@ class Sessions:
             own = {"marker_map": request.marker_map or upload.marker_map or {}, "rig": request.rig or upload.rig}
             request = request.model_copy(update=own)
             return self._create(request, lambda _: open_files(self._library.files(upload), speed, request, request.rig))
-        return self._create(request, partial(_live_sources, request))
+        return self._create(request, partial(_live_sources, request, 0))
 
     def decode_again(self, id: str, changes: DecodeRequest) -> SessionState:
         parent = self.record(id)
         request = parent.state.request.model_copy(
             update={k: v for k, v in changes if v is not None} | {"lsl_out": None}
         )
-        if not (paths := self._folder.session(id).recordings(len(parent.runs))) or not parent.state.channels:
+        folder = self._folder.session(id)
+        if not (paths := folder.recordings(len(parent.runs))) or not parent.state.channels:
             raise ConflictError("This session recorded no EEG, so there is nothing to decode.")
         speed = SPEED_BESIDE_OTHERS if self.live else SPEED_ALONE
-        return self._create(request, lambda _: open_files(paths, speed, request, changes.rig), parent)
+        starts = [
+            Start(folder.model_file(run.model), run.adapt if changes.adapt is None else changes.adapt)
+            for number, run in enumerate(parent.runs, 1)
+            if folder.recording(number) in paths
+        ]
+        return self._create(
+            request, lambda _: open_files(paths, speed, request, changes.rig), parent, None if changes.model else starts
+        )
 
     def go_on(self, id: str, changes: ContinueRequest) -> SessionState:
         with self._claim(id):
@@ -84,10 +100,15 @@ class Sessions:
             state = record.state
             if state.parent or isinstance(state.request.eeg, Replayed):
                 raise ConflictError("A replay cannot be continued. Open a new session with the recording.")
+            model = None
             if changes.model:
+                model = self._library.model_file(changes.model)
                 state.request = state.request.model_copy(update=dict(changes))
-            model = self._library.model_file(changes.model) if changes.model else None
-            return self._start(record, partial(_live_sources, state.request), model)
+            elif changes.adapt and state.request.model and not state.request.adapt:
+                model = self._folder.session(id).model_file([run.model for run in record.runs if run.model][-1])
+                state.request = state.request.model_copy(update={"adapt": True})
+            opener = partial(_live_sources, state.request, len(record.runs))
+            return self._start(record, opener, [Start(model, state.request.adapt)])
 
     def stop(self, id: str) -> SessionState:
         if session := self.live.get(id):
@@ -120,6 +141,14 @@ class Sessions:
             record.state.request.marker_map = marker_map
             self._store.put("session", id, record)
 
+    def refuse_if_replaying(self, source: str) -> None:
+        """`source` is an upload's id or a session's."""
+        for session in list(self.live.values()):
+            state = session.record.state
+            played = state.parent or (isinstance(state.request.eeg, Replayed) and state.request.eeg.recording)
+            if played == source and not session.events.ended:
+                raise ConflictError(f"Session {session.id} is playing it. Stop that first.")
+
     def running(self, id: str) -> LiveSession:
         if (session := self.live.get(id)) and not session.events.ended:
             return session
@@ -142,7 +171,13 @@ class Sessions:
         self.record(id)
         return EventLog(self._store, id)
 
-    def _create(self, request: SessionRequest, opener: Opener, parent: SessionRecord | None = None) -> SessionState:
+    def _create(
+        self,
+        request: SessionRequest,
+        opener: Opener,
+        parent: SessionRecord | None = None,
+        starts: list[Start] | None = None,
+    ) -> SessionState:
         keyed(request.marker_map)
         state = SessionState(
             id=new_id(), participant=request.participant, status="running", created=datetime.now(UTC), request=request
@@ -152,23 +187,23 @@ class Sessions:
             state.parent, record.yoked = parent.state.id, parent.yoked
         elif request.yoked_to:
             record.yoked = self._estimates(request.yoked_to)
-        model = self._library.model_file(request.model) if request.model else None
+        starts = starts or [Start(self._library.model_file(request.model) if request.model else None, request.adapt)]
         with self._claim(state.id), ExitStack() as on_failure:
             folder = self._folder.session(state.id).path
             folder.mkdir(parents=True)
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            state = self._start(record, opener, model)
+            state = self._start(record, opener, starts)
             on_failure.pop_all()
         return state
 
-    def _start(self, record: SessionRecord, opener: Opener, model: bytes | None) -> SessionState:
+    def _start(self, record: SessionRecord, opener: Opener, starts: list[Start]) -> SessionState:
         if len(self.live.keys() | self._claimed) > MAX_SESSIONS:
             raise BusyError(f"{MAX_SESSIONS} sessions are running, which is the limit. Stop one first.")
         state, folder = record.state, self._folder.session(record.state.id)
-        run = RunRecord(marker_map=state.request.marker_map, adapt=state.request.adapt)
-        if model:
-            run.model = f"run-{len(record.runs) + 1:02}.rewp"
-            (folder.path / run.model).write_bytes(model)
+        runs = [
+            RunRecord(model=folder.keep_model(number, model) if model else None, adapt=adapt)
+            for number, (model, adapt) in enumerate(starts, len(record.runs) + 1)
+        ]
         sources = opener(lambda: session.next_item(0))
         first = next(sources)
         with ExitStack() as on_failure:
@@ -180,7 +215,7 @@ class Sessions:
             session = LiveSession(record, restore(record, folder), folder, EventLog(self._store, state.id))
             if self._closed:
                 raise BusyError("The service is shutting down.")
-            session.start(run, first, sources)
+            session.start(runs, first, sources)
             on_failure.pop_all()
         self.live[state.id] = session
         self._keeper.commit(session)
@@ -220,6 +255,7 @@ class Sessions:
         self._store.add_events(state.id, events)
         statuses = [json.loads(body)["status"] for body in EventLog(self._store, state.id).bodies("trial")]
         state.status, state.trials, state.rejected = "interrupted", len(statuses), statuses.count("rejected")
+        state.health.stream = "lost" if state.channels else "none"
         message = "The service stopped without warning. What was recorded is kept, and the session can be continued."
         self._append(
             record, StatusEvent(code="interrupted", level="error", message=message), 0 if complete else UNKNOWN_TAIL
@@ -236,5 +272,5 @@ class Sessions:
         self._store.put("session", record.state.id, record)
 
 
-def _live_sources(request: SessionRequest, next_item: Callable[[], NextItem]) -> Iterator[Source]:
-    yield open_live(request, next_item)
+def _live_sources(request: SessionRequest, earlier_runs: int, next_item: Callable[[], NextItem]) -> Iterator[Source]:
+    yield open_live(request, earlier_runs, next_item)

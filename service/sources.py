@@ -25,13 +25,13 @@ class Source:
     conditioner: Conditioner
 
 
-def open_live(request: SessionRequest, next_item: Callable[[], NextItem]) -> Source:
+def open_live(request: SessionRequest, earlier_runs: int, next_item: Callable[[], NextItem]) -> Source:
     markers = request.markers if isinstance(request.markers, LslQuery) else None
     match request.eeg:
         case LslQuery():
             feed = LslFeed(request.eeg, markers, request.rig)
         case Simulated(simulated=settings):
-            feed = SimulatedFeed(settings, request.task, next_item, now)
+            feed = SimulatedFeed(settings, request.task, next_item, now, earlier_runs)
         case Ingested(ingest=layout):
             channels = tuple(Channel(name, unit="uV") for name in layout.channels)
             feed = IngestFeed(Layout(layout.rate, channels, layout.name, simulated=layout.simulated))

@@ -28,8 +28,8 @@ class Material:
 
 def session_material(folder: DataFolder, record: SessionRecord) -> Material:
     state = record.state
-    if not (paths := folder.session(state.id).recordings(len(record.runs))) or not state.channels:
-        raise InputError(f"Session {state.id} has recorded no EEG. Give one that has.")
+    if not (paths := folder.session(state.id).recordings(len(record.runs))):
+        raise InputError(f"Session {state.id} has recorded nothing. Give one that has.")
     return Material(paths, state.request.marker_map, None, state.participant)
 
 

@@ -67,7 +67,7 @@ def decoder_as_it_stands(service: Running, id: str) -> Response:
         file = saved.read_bytes()
     else:
         raise ConflictError(
-            "This session has no decoder to give. If it was interrupted, continue it or decode it again."
+            "This session has saved no decoder: it learned from no trial, or was interrupted. Continue it first."
         )
     return Response(file, media_type="application/octet-stream", headers=attachment(f"model-{id}.rewp"))
 

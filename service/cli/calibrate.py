@@ -40,6 +40,8 @@ def calibrate(
         raise InputError(f"{output} exists and is not a model, so it is not overwritten. Choose another name.")
     if figure and figure.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The figure's name, {figure.name}, must end in .png, .svg or .pdf.")
+    if figure and figure.resolve() == output.resolve():
+        raise InputError("The figure would overwrite the model. Give each a name of its own.")
     if prior:
         # An option takes one value, so the rest of `--prior A B C` arrive among the runs.
         prior, runs = prior + list(filter(is_model, runs)), [run for run in runs if not is_model(run)]

@@ -25,6 +25,8 @@ PARAMETERS = ["alpha", "beta", "initial_weight", "loss_alpha", "decay"]
 ROWS_PER_WORKER = 2_000
 """With fewer, starting a process costs more than it saves."""
 
+FITS_START = b"participant,model,choices,log_likelihood"
+
 
 def fit(
     choices: Annotated[Path, typer.Argument(metavar="CHOICES.csv", help="A row a trial: options, choice, reward.")],
@@ -48,8 +50,8 @@ def fit(
     table = read_choices(choices)
     if output and (not output.parent.is_dir() or output.is_dir()):
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
-    if output and output.exists() and output.samefile(choices):
-        raise InputError(f"-o would overwrite {choices.name} itself. Name another file.")
+    if output and output.is_file() and not _holds_only_fits(output):
+        raise InputError(f"-o would overwrite {output.name}, which is not a table of fits. Name another file.")
     for warning in table.warnings:
         _say(f"Warning: {warning}")
     if online:
@@ -60,6 +62,11 @@ def fit(
         write_csv(fits.round(5), output)
     # Where the output is redirected, Windows has no code for most of the world's letters.
     print(_as_text(fits).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _holds_only_fits(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(FITS_START)) in (b"", FITS_START)
 
 
 def _say(message: str) -> None:

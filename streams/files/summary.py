@@ -1,5 +1,7 @@
 """What a recording holds, from one pass over it."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,8 @@ def summarise(recording: Recording, rig: str | Rig | None = None) -> dict[str, A
     if tally.breaks:
         problems[f"The EEG breaks off {len(tally.breaks)} time(s), first at {tally.breaks[0]:.3f} s."] = None
 
+    problems |= dict.fromkeys(_dead_channels(conditioner, tally.sd()))
+
     lists: dict[str, list[dict[str, Any]]] = {"channels": [], "auxiliary": []}
     sds = tally.sd() * conditioner.scales
     for declared, channel, sd in zip(layout.channels, conditioner.layout.channels, sds, strict=True):
@@ -49,6 +53,17 @@ def summarise(recording: Recording, rig: str | Rig | None = None) -> dict[str, A
         "markers": [{"onset": _rounded(marker.stamp - start, 6), "label": marker.label} for marker in markers],
         "problems": list(problems),
     }
+
+
+def _dead_channels(conditioner: Conditioner, sds: np.ndarray) -> Iterator[str]:
+    by_sd = defaultdict(list)
+    for name, sd in zip(conditioner.channels, np.nan_to_num(sds)[np.array(conditioner.kinds) == "eeg"], strict=True):
+        by_sd[sd].append(name)
+    for sd, names in by_sd.items():
+        if not sd:
+            yield f"Flat, or not a number: {', '.join(names)}."
+        elif len(names) > 1:
+            yield f"Exactly the same SD, so probably one signal: {', '.join(names)}."
 
 
 def _rounded(value: float, digits: int) -> float | None:

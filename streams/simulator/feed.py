@@ -17,7 +17,7 @@ from .brain import Brain
 from .head import Head
 from .trials import LEAD_IN, Cue, play_trial, stage
 
-_LIVE_SITTING = 0
+_LIVE_SITTINGS_APART = 1_000_000
 """Files count their runs from 1, so no live EEG repeats what a model was calibrated on."""
 _ASK_AGAIN, _PATIENCE, _LONGEST_PULL = 0.1, 10.0, 4.0
 """Seconds of EEG."""
@@ -32,8 +32,9 @@ class SimulatedFeed:
         task: TaskSettings | None,
         next_item: Callable[[], NextItem],
         clock: Callable[[], float],
+        earlier_runs: int = 0,
     ) -> None:
-        self._brain = Brain(Head(settings.seed), _LIVE_SITTING)
+        self._brain = Brain(Head(settings.seed), _LIVE_SITTINGS_APART * earlier_runs)
         self.layout = self._brain.head.layout
         self._clock, self._origin = clock, None
         self._actor = _Actor(self._brain, task, next_item) if settings.plays else None

@@ -152,6 +152,9 @@ def test_only_an_earlier_report_is_overwritten(tmp_path):
     with pytest.raises(InputError, match=r"choices\.csv is not from a report"):
         report_files(path, tmp_path / "choices.html")
     assert choices.read_text(encoding="utf-8") == "options,choice,reward\n"
+    (notes := tmp_path / "notes.html").write_text("<p>Mine", encoding="utf-8")
+    with pytest.raises(InputError, match=r"notes\.html is not from a report"):
+        report_files(path, notes)
     assert report_files(tmp_path, tmp_path / "r.html") == report_files(tmp_path, tmp_path / "r.html")
     with pytest.raises(InputError, match="cannot be written"):
         report_files(path, choices / "r.html")
@@ -167,3 +170,12 @@ def test_a_place_without_a_recording_is_named(name, message, tmp_path):
 def test_the_command_names_what_is_wrong(arguments, message, tmp_path):
     done = rewp("report", *arguments, "-o", "r.html", cwd=tmp_path, check=False)
     assert done.returncode and message in done.stderr and not done.stdout
+
+
+def test_a_copy_of_a_run_adds_no_trials(tmp_path):
+    run = FeedbackRun(effect=0)
+    once = report_files(run.save(tmp_path / "p"), tmp_path / "once.html")
+    run.save(tmp_path / "p", "run-2")
+    twice = report_files(tmp_path / "p", tmp_path / "twice.html")
+    assert twice["peaks"]["late_valence"] == pytest.approx(once["peaks"]["late_valence"])
+    assert "the same EEG as an earlier trial" in (tmp_path / "twice.html").read_text(encoding="utf-8")

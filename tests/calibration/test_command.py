@@ -43,6 +43,7 @@ def test_priors_eyes_horizon_and_figure(folder):
         (["-o", "run-1.eeg"], "is not a model, so it is not overwritten"),
         (["-o", "absent/m.rewp"], "no folder absent"),
         (["-o", "m.rewp", "--figure", "summary.doc"], "must end in .png"),
+        (["-o", "m.png", "--figure", "m.png"], "would overwrite the model"),
         (["-o", "m.rewp", "--horizon", 380], "For 380 ms, give 0.38"),
         (["-o", "m.rewp", "--prior", "markers.toml"], "not a rewp model"),
     ],
@@ -53,6 +54,14 @@ def test_bad_options_name_their_cause_and_change_nothing(folder, options, messag
     assert done.returncode == 1
     assert message in done.stderr
     assert {path: path.stat().st_mtime_ns for path in folder.iterdir()} == before
+
+
+def test_labels_that_the_map_lacks_are_named(folder, tmp_path):
+    lines = ['"S 31" = { event = "feedback", reward = 1 }', '"S 30" = { event = "feedback", reward = 0 }']
+    for count, stream, label in ((1, "stderr", "S 30"), (2, "stdout", "S 20")):
+        (path := tmp_path / "map.toml").write_text("\n".join(["[markers]", *lines[:count]]), encoding="utf-8")
+        done = rewp("calibrate", folder / "run-1.vhdr", "--markers", path, "-o", tmp_path / "m.rewp", check=False)
+        assert f"'Stimulus/{label}'" in " ".join(getattr(done, stream).split())
 
 
 def unseen_auc(folder, cued=False, learns=False, **person):

@@ -9,7 +9,7 @@ from rewp.calibration.figure import draw_summary
 from rewp.calibration.summary import describe
 from rewp.common.errors import InputError
 from rewp.decoders.decoder import Decoder
-from support.heads import CAP, auc, chances, fit, trials
+from support.heads import CAP, auc, chances, fit, session, trials
 
 
 def on_unseen(model, channels=CAP, **effect):
@@ -51,6 +51,10 @@ def test_an_effect_too_early_for_reward_is_warned_of():
     assert "first 150 ms" in fit(trials(200, effect=10, site="Oz", latency=0.11)).quality.warnings[0]
 
 
+def test_swapped_outcomes_are_warned_of():
+    assert "swapped" in fit(trials(200, effect=-10)).quality.warnings[0]
+
+
 def test_bad_channels_and_rejected_trials_are_counted():
     evidence, draw = trials(100, effect=8), np.random.default_rng(0)
     for trial in evidence:
@@ -85,3 +89,22 @@ def test_the_figure_is_drawn_for_any_montage(channels, tmp_path):
     draw_summary(fit(trials(60, channels=channels, size_effect=5), channels).quality, tmp_path / "summary.svg")
     drawn = (tmp_path / "summary.svg").read_text(encoding="utf-8")
     assert all(title in drawn for title in ("AUC by number of trials", "Late magnitude", "Bad channels"))
+
+
+def test_noise_that_comes_twice_counts_once():
+    noise = trials(100, effect=0)
+    rounded = [replace(trial, epoch=trial.epoch.round(1)) for trial in noise]
+    once, twice = fit(noise).quality, fit(noise + rounded).quality
+    assert (twice.trials, twice.valence, twice.weak) == (100, once.valence, True)
+    assert twice.rejected == {"the same EEG as an earlier trial": 100}
+
+
+@pytest.mark.parametrize("made", ["by calibration", "in a session"])
+def test_a_prior_that_has_seen_the_trials_is_left_out(made):
+    noise, decoder = trials(100, effect=0), Decoder(CAP)
+    session(decoder, noise[:60])
+    seen = fit(noise[:60]) if made == "by calibration" else decoder.to_model()
+    other = fit(trials(60, seed=1))
+    quality = fit(noise[40:], priors=[other, seen]).quality
+    assert (quality.priors, quality.valence) == (1, fit(noise[40:], priors=[other]).quality.valence)
+    assert quality.warnings[0].startswith("Prior 2 had learned")

@@ -1,10 +1,13 @@
 """`rewp serve`'s settings, and what the commands say to bad input."""
 
+import json
+
 import pytest
 
 from rewp.common.errors import InputError
 from rewp.service.settings import Settings
 from support.command import rewp
+from support.feedback_runs import FeedbackRun
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -48,3 +51,21 @@ def test_the_demo_plays_the_word_task_to_a_summary(tmp_path):
     assert done.stdout.count("Trial ") == 12
     assert "12 trials of simulated EEG" in done.stdout
     assert not list(tmp_path.iterdir())
+
+
+def test_inspect_names_dead_and_copied_channels(tmp_path):
+    run = FeedbackRun(["Fz", "FCz", "Cz", "Pz"])
+    run["FCz"], run["Pz"] = 0, run["Cz"]
+    flat, copied = json.loads(rewp("inspect", run.save(tmp_path), "--json").stdout)["problems"]
+    assert flat.endswith(": FCz.")
+    assert copied.endswith(": Cz, Pz.")
+
+
+def test_fit_overwrites_only_earlier_fits(tmp_path):
+    table = "options,choice,reward\n" + "A|B,A,1\nA|B,B,0\n" * 10
+    for name in ("one.csv", "other.csv"):
+        (tmp_path / name).write_text(table, encoding="utf-8")
+    for _ in range(2):
+        rewp("fit", "one.csv", "-o", "fits.csv", cwd=tmp_path)
+    assert "would overwrite" in rewp("fit", "one.csv", "-o", "other.csv", cwd=tmp_path, check=False).stderr
+    assert (tmp_path / "other.csv").read_text(encoding="utf-8") == table

@@ -161,3 +161,15 @@ def test_data_of_a_newer_format_is_refused_untouched(tmp_path):
     before = (tmp_path / "rewp.sqlite").read_bytes()
     assert "newer rewp" in rewp("serve", "--data", tmp_path, "--port", 0, check=False).stderr
     assert (tmp_path / "rewp.sqlite").read_bytes() == before
+
+
+def test_a_trial_that_was_published_stays_in_the_schedule(tmp_path):
+    with Server(tmp_path / "data") as server:
+        id = server.open(loop="behaviour", task={"name": "reversal", "trials": 3})
+        while not (item := server.act(id, "next"))["stop"]:
+            shown = {"options": item["options"], "choice": item["options"][0]}
+            server.act(id, "markers", {"marker": {"event": "feedback", "reward": 1, **shown}})
+        server.kill()
+        server.start()
+        server.act(id, "continue", {})
+        assert server.act(id, "next") == item

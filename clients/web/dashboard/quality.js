@@ -35,7 +35,7 @@ function patterns(scalp, signal) {
 }
 
 export function qualityCard(quality, signal, actions) {
-  const { weak, simulated, trials, channels, curve, scalp, advice, warnings, bad_channels, rejected } = quality;
+  const { weak, simulated, trials, channels, curve, scalp, advice, warnings, bad_channels, rejected, unmapped } = quality;
   const listed = (title, entries) => entries.length > 0 && el("p.soft", `${title}: ${entries.map(([name, value]) => `${name} (${value})`).join(", ")}.`);
   const [title, meaning] = weak ? ["Weak model", "It did not beat chance, so its estimates may be noise"] : ["This model beats chance", "Tested on trials that the fit never saw"];
   return el(".stack.quality",
@@ -49,5 +49,6 @@ export function qualityCard(quality, signal, actions) {
     warnings.map((warning) => notice("warning", sentence(warning))),
     el("p.soft", [quality.reference && `Reference: ${quality.reference}. `, quality.eyes && `Eyes: ${quality.eyes}.`]),
     listed("Channels left out", Object.entries(bad_channels)),
+    listed("Markers with no meaning", Object.entries(unmapped)),
     listed("Trials left out", Object.entries(rejected)));
 }
