@@ -82,8 +82,8 @@ def regressors(trial: Evidence, blinked: bool) -> list[float]:
 
 def flatten(signal: np.ndarray) -> np.ndarray:
     """From bins of 10 ms, along the first axis, to samples of 20 ms with a flatter spectrum."""
-    paired = signal[len(signal) % 2 :]
-    coarse = (paired[::2] + paired[1::2]) / 2
+    paired: np.ndarray = signal[len(signal) % 2 :]
+    coarse: np.ndarray = (paired[::2] + paired[1::2]) / 2
     return coarse[1:] - CARRY * coarse[:-1]
 
 

@@ -76,7 +76,7 @@ class SimulatedFeed:
 class _Actor:
     def __init__(self, brain: Brain, task: TaskSettings | None, next_item: Callable[[], NextItem]) -> None:
         seed = brain.head.seed
-        self._brain, self._random = brain, np.random.default_rng([seed, 2, _LIVE_SITTING])
+        self._brain, self._random = brain, np.random.default_rng([seed, 2, 0])
         self._own_task = None if task else Tutor(task=TaskSettings(name="reversal", seed=seed + 1 & 0xFFFFFFFF))
         self._next_item = self._own_task.next if self._own_task else next_item
         self._player = simulated_player(task.name if task else "reversal", seed + 1)
