@@ -1,6 +1,6 @@
 """Memory and cost of one session over 8 hours of simulated EEG, 64 channels at 1,000 Hz, sent as fast as it is taken.
 
-It goes over LSL, with a trial every 3 s, and is recorded: that needs 8 GB of temporary disk.
+It goes over LSL, with a trial every 3 s and up to three in flight. Its recording needs 8 GB of temporary disk.
 """
 
 import argparse
@@ -10,7 +10,7 @@ import numpy as np
 import pylsl
 from live import Subscriber, cpu_seconds, header, lab, row
 
-TRIAL, AHEAD = 3, 5
+TRIAL, AHEAD = 3, 2
 
 
 def measure(hours, adapt):

@@ -82,15 +82,15 @@ def regressors(trial: Evidence, blinked: bool) -> list[float]:
 
 def flatten(signal: np.ndarray) -> np.ndarray:
     """From bins of 10 ms, along the first axis, to samples of 20 ms with a flatter spectrum."""
-    paired: np.ndarray = signal[len(signal) % 2 :]
-    coarse: np.ndarray = (paired[::2] + paired[1::2]) / 2
+    paired = signal[len(signal) % 2 :]
+    coarse = (paired[::2] + paired[1::2]) / 2
     return coarse[1:] - CARRY * coarse[:-1]
 
 
 def power(signal: np.ndarray, nuisances: np.ndarray) -> float:
     """The mean square of (samples, channels) without some topographies."""
     shared = signal @ nuisances
-    return float(np.vdot(signal, signal) - np.vdot(shared, shared)) / max(1, signal.size)
+    return (float(np.vdot(signal, signal)) - float(np.vdot(shared, shared))) / max(1, signal.size)
 
 
 def mean_power(covariance: np.ndarray, nuisances: np.ndarray) -> float:
