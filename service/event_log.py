@@ -27,7 +27,7 @@ class EventLog:
         self._lock = threading.Lock()
         self._journal: Journal | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._waiters: list[asyncio.Future[None]] = []
+        self._waiters: dict[asyncio.Future[None], float] = {}
         self.ended = True
 
     def open(self, journal: Journal) -> None:
@@ -93,10 +93,10 @@ class EventLog:
             body = next((event.body for event in reversed(self._recent) if event.type == type), None)
         return body or self._store.latest_event(self._session, type)
 
-    async def changed(self, seq: int) -> None:
-        """Return once there is an event after `seq`, or the session has ended."""
+    async def changed(self, seq: int, joined: float) -> None:
+        """Return once there is an event after `seq`, or the session has ended. Those who `joined` first come first."""
         self._loop = asyncio.get_running_loop()
-        self._waiters.append(waiter := self._loop.create_future())
+        self._waiters[waiter := self._loop.create_future()] = joined
         if self.seq > seq or self.ended:
             self._release()
         await waiter
@@ -109,7 +109,7 @@ class EventLog:
             self._loop.call_soon_threadsafe(self._release)
 
     def _release(self) -> None:
-        waiters, self._waiters = self._waiters, []
+        waiters, self._waiters = sorted(self._waiters, key=self._waiters.__getitem__), {}
         if len(waiters) > CROWD and self._loop:
             self._loop.call_later(HEAD_START, _finish, waiters[1:])
             waiters = waiters[:1]

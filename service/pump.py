@@ -43,7 +43,7 @@ class Pump:
         recorder: Recorder,
         turn: threading.Condition,
         publish: Callable[[Iterable[Event]], None],
-        rehearse: Callable[[Event], None],
+        rehearse: Callable[[], bool],
     ) -> None:
         self.feed, self._conditioner = source.feed, source.conditioner
         self._core, self._inbox, self._recorder, self._turn, self._publish = core, inbox, recorder, turn, publish
@@ -87,9 +87,8 @@ class Pump:
         if not wanted or wanted > last_stretch:
             self._naps = 0
             return wanted and wanted - last_stretch, POLL
-        if self._naps < NAPS and not self.behind and (event := engine.rehearse()):
+        if self._naps < NAPS and not self.behind and self._rehearse():
             self._naps += 1
-            self._rehearse(event)
             return wanted, NAP
         return wanted, POLL
 

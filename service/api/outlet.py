@@ -12,7 +12,7 @@ STALLED_AFTER = 10.0
 
 class Outlet:
     def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
+        self._socket, self.opened = socket, time.monotonic()
         self._sending_since = math.inf
 
     async def send(self, text: str) -> None:

@@ -124,7 +124,7 @@ async def _send_events(outlet: Outlet, source: EventLog, seq: int) -> None:
         elif ended:
             return
         else:
-            await source.changed(seq)
+            await source.changed(seq, outlet.opened)
 
 
 async def _send_traces(outlet: Outlet, session: LiveSession, viewer: Viewer) -> None:
