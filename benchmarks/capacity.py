@@ -1,11 +1,9 @@
 """How many sessions one server holds. Each has simulated EEG of its own over LSL, 64 channels at 1,000 Hz, a trial
 every 2 s and a subscriber. The amplifiers run on the same machine, and take their share of it.
-The limit on sessions is lifted.
 """
 
 import argparse
 import multiprocessing
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -13,8 +11,6 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 from live import Amplifiers, Subscriber, cpu_seconds, header, lab, row
-
-UNLIMITED = "from rewp.schema import limits; limits.MAX_SESSIONS = 999; from rewp.service.cli import main; main()"
 
 
 def amplify(signal, names, pipe):
@@ -27,7 +23,7 @@ def amplify(signal, names, pipe):
 
 
 def measure(count, seconds, channels, rate):
-    with lab(channels, rate, program=(sys.executable, "-c", UNLIMITED)) as bench:
+    with lab(channels, rate) as bench:
         names, context = [f"rig{number}" for number in range(count)], multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         signal = SimpleNamespace(eeg=bench.eeg, rate=bench.rate, channels=bench.channels)
@@ -54,8 +50,8 @@ def measure(count, seconds, channels, rate):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sessions", type=int, nargs="*", default=[32, 48, 64, 96, 128])
-    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("sessions", type=int, nargs="*", default=[32, 64])
+    parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--channels", type=int, default=64)
     parser.add_argument("--rate", type=int, default=1000)
     options = parser.parse_args()

@@ -58,13 +58,13 @@ class Lab:
 
 
 @contextmanager
-def lab(channels=64, rate=1000, trials=100, program=(REWP,)):
+def lab(channels=64, rate=1000, trials=100):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         runs = open_runs(write_simulation(folder / "run", runs=1, trials=trials, channels=channels, rate=rate))
         calibrate(runs, read_setup(folder / "run" / "markers.toml").marker_map).save(folder / "model.rewp")
         eeg = np.concatenate([batch.samples for batch in runs[0].batches()])[: 120 * rate].astype("f4")
-        command = [*program, "serve", "--port", "0", "--data", folder / "data", "--log-level", "error"]
+        command = [REWP, "serve", "--port", "0", "--data", folder / "data", "--log-level", "error"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
             try:
                 url = server.stdout.readline().strip().rstrip("/")

@@ -77,7 +77,7 @@ def measure(adapt, seconds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=150)
+    parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
     header("Model", "Idle median", "Loaded median", "Loaded 99th", "99th / idle median", "Trials", "Lost")
     for adapt in (False, True):

@@ -5,7 +5,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import closing
 
 from ..common.errors import ConflictError, InputError
@@ -32,12 +32,17 @@ from .views import Viewer
 HANDOVER = 0.001
 """After a trial the session's thread steps aside this long, so that sending does not wait for the interpreter."""
 NEXT_PATIENCE = 5.0
+MOST_TO_REHEARSE = 4
+"""More sessions keep the core warm by themselves, and their rehearsals would hold each other up."""
 
 log = logging.getLogger("rewp")
 
 
 class LiveSession:
-    def __init__(self, record: SessionRecord, core: Core, folder: SessionFolder, events: EventLog) -> None:
+    def __init__(
+        self, record: SessionRecord, core: Core, folder: SessionFolder, events: EventLog, sessions: Sized
+    ) -> None:
+        self._sessions = sessions
         self.record, self.core, self.folder, self.events = record, core, folder, events
         self.id = record.state.id
         self.recorder = Recorder(folder)
@@ -178,9 +183,7 @@ class LiveSession:
         with self.turn:
             run = next(self._planned, None) or RunRecord()
             run.marker_map = self.record.state.request.marker_map
-            self._pump = Pump(
-                source, self.core, self._inbox, self.recorder, self.turn, self._publish, self.events.rehearse
-            )
+            self._pump = Pump(source, self.core, self._inbox, self.recorder, self.turn, self._publish, self._rehearse)
             self.core.start_run(run, source.conditioner.layout.rate, self.folder)
             self.recorder.start_run(len(self.record.runs) + 1, source.conditioner.layout, source.conditioner.rig)
             self.record.runs.append(run)
@@ -221,6 +224,12 @@ class LiveSession:
         finally:
             with self.turn:
                 self._publish(self.core.engine.end_run())
+
+    def _rehearse(self) -> bool:
+        if len(self._sessions) > MOST_TO_REHEARSE or not (event := self.core.engine.rehearse()):
+            return False
+        self.events.rehearse(event)
+        return True
 
     def _publish(self, events: Iterable[Event]) -> None:
         for event in events:

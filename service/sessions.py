@@ -84,7 +84,7 @@ class Sessions:
         folder = self._folder.session(id)
         if not (paths := folder.recordings(len(parent.runs))) or not parent.state.channels:
             raise ConflictError("This session recorded no EEG, so there is nothing to decode.")
-        speed = SPEED_BESIDE_OTHERS if self.live else SPEED_ALONE
+        speed = SPEED_ALONE if all(each.events.ended for each in list(self.live.values())) else SPEED_BESIDE_OTHERS
         starts = [
             Start(folder.model_file(run.model), run.adapt if changes.adapt is None else changes.adapt)
             for number, run in enumerate(parent.runs, 1)
@@ -212,7 +212,7 @@ class Sessions:
                 state.channels = first.conditioner.channels
                 state.rate = first.conditioner.layout.rate if state.channels else None
             state.simulated = state.simulated or first.feed.layout.simulated
-            session = LiveSession(record, restore(record, folder), folder, EventLog(self._store, state.id))
+            session = LiveSession(record, restore(record, folder), folder, EventLog(self._store, state.id), self.live)
             if self._closed:
                 raise BusyError("The service is shutting down.")
             session.start(runs, first, sources)
