@@ -123,7 +123,7 @@ def test_screens_last_as_in_the_papers_and_feedback_is_stamped_at_its_refresh(op
     painted, markers = page.evaluate("[painted, markers]")
     second_trial = painted[-len(screens) - 1 :]
     for ((shown, start), (_, end)), (wanted, least, most) in zip(pairwise(second_trial), screens, strict=True):
-        assert shown == wanted and least - FRAME / 2 <= end - start <= most + FRAME / 2 + 1e-6
+        assert shown == wanted and least - FRAME / 2 - 1e-6 <= end - start <= most + FRAME / 2 + 1e-6
     stamps = [marker["stamp"] for marker in markers if marker["event"] == "feedback"]
     assert stamps == pytest.approx([at + FRAME for shown, at in painted if shown == "feedback"], abs=1e-3)
 
