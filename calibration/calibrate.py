@@ -85,8 +85,7 @@ def gather(
     )
     unmapped = {label[:MAX_NAME]: count for label, count in ignored.most_common(_LABELS_SHOWN)}
     if not seen:
-        found = ", ".join(map(repr, list(counts)[:_LABELS_SHOWN])) or "none"
-        raise InputError(f"No marker is a feedback. The labels found: {found}. Map the feedback's in the marker map.")
+        raise InputError(f"{engine.translator.no_feedback()} Map the feedback's in the marker map.")
     if all(event.reward is None for event, _ in seen):
         raise InputError("No feedback has a reward, so there is nothing to learn. Give each one in the marker map.")
 

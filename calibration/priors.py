@@ -8,6 +8,7 @@ from ..common.channels import electrode
 from ..common.errors import InputError
 from ..decoders.effects import Earlier, regress
 from ..decoders.epoch import Evidence, bin_count
+from ..decoders.eyes import removal
 from ..decoders.model import Model
 from ..decoders.montage import Montage
 from ..decoders.noise import SMOOTH_METRES
@@ -22,14 +23,9 @@ def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Ear
         gram, cross = experience.sums.gram, experience.sums.cross[:, : effects.shape[2]]
         measured, errors[index] = regress(gram, cross.reshape(len(gram), -1))
         measured = measured.reshape(2, *cross.shape[1:])
-        eyes = experience.eyes
-        if len(eyes):
-            # As for the reward positivity: take out that person's eyes, and leave the broad effect.
-            scatter = experience.sums.scatter
-            gauge = np.linalg.solve(
-                scatter + (1e-3 * np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter)), eyes.T
-            )
-            measured = measured - measured @ gauge @ np.linalg.solve(eyes @ gauge, eyes)
+        scatter = experience.sums.scatter
+        ridge = (1e-3 * np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
+        measured = measured @ removal(experience.eyes, scatter + ridge)
         effects[index, :, : cross.shape[1]] = measured @ _interpolation(experience.montage, montage, index + 1)
     return Earlier(effects, errors)
 

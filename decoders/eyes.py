@@ -58,6 +58,15 @@ def from_cued_run(signal: np.ndarray) -> np.ndarray:
     )
 
 
+def removal(eyes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The matrix, (channels, channels), that EEG is multiplied by to lose the eyes' share.
+
+    An orthogonal projection would take a broad effect with it, so the eyes are measured where EEG is least.
+    """
+    gauge = np.linalg.solve(covariance, eyes.T)
+    return np.eye(len(covariance)) - gauge @ np.linalg.solve(eyes @ gauge, eyes)
+
+
 def _means(signal: np.ndarray) -> np.ndarray:
     pieces = signal[len(signal) % _HOP :].reshape(-1, _HOP, signal.shape[1]).sum(axis=1)
     return (pieces[1:] + pieces[:-1]) / _SMOOTHED

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from .epoch import BASELINE, STEP, window
+from .eyes import removal
 from .montage import Montage
 
 LATENCIES = {"early_valence": 0.22, "late_valence": 0.30, "late_magnitude": 0.32}
@@ -115,9 +116,7 @@ def positivity_site(montage: Montage, eyes: np.ndarray, covariance: np.ndarray) 
     if montage.fcz is not None:
         site[montage.fcz] = 1
         site[montage.mastoids] = -1 / max(1, len(montage.mastoids))
-    # An orthogonal projection would take the broad positivity with it, so the eyes are measured where EEG is least.
-    gauge = np.linalg.solve(covariance, eyes.T)
-    return site - gauge @ np.linalg.solve(eyes @ gauge, eyes @ site)
+    return removal(eyes, covariance) @ site
 
 
 def positivity_course(latency: float, horizon: float) -> np.ndarray:

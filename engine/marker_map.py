@@ -49,6 +49,11 @@ class Translator:
         """How often each label has come, spelt as in the map if it is there."""
         return {self._spellings[key]: count for key, count in self._counts.items()}
 
+    def no_feedback(self) -> str:
+        """What to say when no marker has been one."""
+        found = ", ".join(map(repr, list(self.labels())[:12])) or "none"
+        return f"No marker is a feedback. The labels found: {found}."
+
     def unmapped(self) -> list[str]:
         return [self._spellings[key] for key in self._counts if key not in self._meanings]
 

@@ -39,5 +39,4 @@ def decode(
     for event in play(engine, opened):
         print(event.model_dump_json(ensure_ascii=True))
     if not engine.trials:
-        found = ", ".join(map(repr, list(engine.translator.labels())[:12])) or "none"
-        raise InputError(f"No marker is a feedback. The labels found: {found}. Map the feedback's with --markers.")
+        raise InputError(f"{engine.translator.no_feedback()} Map the feedback's with --markers.")
