@@ -8,7 +8,7 @@ from ..common.progress import Progress, silent
 from ..streams.marker_file import read_setup
 from .folders import open_folder, open_with_eyes, people_in, setup_of
 from .group import group_report
-from .report import report
+from .report.single import report
 from .statistics import Numbers
 
 Place = Path | str

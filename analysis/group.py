@@ -9,11 +9,11 @@ from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..streams.marker_file import Setup
 from .folders import open_folder, setup_of
-from .outputs import prepare, write
-from .page import render
 from .parallel import share_out
 from .person import Person, analyse
-from .results import results_of
+from .report.outputs import prepare, write
+from .report.page import render
+from .report.results import results_of
 from .statistics import Numbers
 
 

@@ -12,20 +12,21 @@ import pandas as pd
 from ..common.progress import Progress, silent
 from ..schema.markers import MarkerMap
 from ..streams.runs import Run
-from . import behaviour, positivity
-from .components import components, scalp_maps, trial_maps
+from .behaviour import choices as behaviour
 from .conditions import COMPARISONS, column
-from .curves import course
-from .discrimination import PEAKS, curves, discriminate, too_few
-from .epochs import Cleaned, Epochs
-from .erps import erps
-from .eyes import blinks_by_outcome
-from .preprocessing import preprocess, usable_rows
-from .regressions import regressions
+from .philiastides.components import components, scalp_maps, trial_maps
+from .philiastides.discrimination import PEAKS, curves, discriminate, too_few
+from .philiastides.erps import erps
+from .philiastides.regressions import regressions
+from .preprocessing.epochs import Cleaned, Epochs
+from .preprocessing.eyes import blinks_by_outcome
+from .preprocessing.pipeline import preprocess, usable_rows
 from .statistics import Numbers, mean_known
 from .trials import read_trials
-from .tuning import tune
 from .unsupported import Unsupported
+from .williams import positivity
+from .williams.curves import course
+from .williams.tuning import tune
 
 DISCRIMINATION = ("discrimination", "scalp_maps", "trial_maps", "erps", "regressions")
 """The analyses that rest on the sweep."""

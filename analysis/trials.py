@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
-from ..decoders.epoch import Evidence
-from ..decoders.prints import REPEAT, epoch_prints, repeats
+from ..decoders.epoch import LabelledEpoch
+from ..decoders.fingerprints import REPEAT, epoch_prints, repeats
 from ..engine.engine import Engine
-from ..learning.hindsight import Errors, prediction_errors
-from ..learning.offers import Offers
+from ..learning.fitting.hindsight import Errors, prediction_errors
+from ..learning.models.offers import Offers
 from ..learning.trial import Trial
 from ..schema.events import StatusEvent, TrialEvent
 from ..schema.markers import MarkerMap
 from ..streams.runs import Run, play
-from .behaviour import stays
+from .behaviour.choices import stays
 from .conditions import error_groups, showings
-from .sweep import END
+from .philiastides.sweep import END
 
 COLUMNS = ["trial", "run", "block", "onset", "id", "stimulus", "options", "choice", "rt", "reward"]
 
@@ -36,7 +36,7 @@ class Trials:
 def read_trials(runs: Sequence[Run], marker_map: MarkerMap) -> Trials:
     cut: list[tuple[TrialEvent, np.ndarray]] = []
 
-    def note(event: TrialEvent, evidence: Evidence | None) -> None:
+    def note(event: TrialEvent, evidence: LabelledEpoch | None) -> None:
         if evidence:
             cut.append((event, epoch_prints([evidence.epoch])))
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rewp.learning.learner import Learner
-from rewp.learning.likelihood import MODELS, fit
-from rewp.learning.online import follow
-from rewp.learning.players import RulePlayer, simulate_williams
-from rewp.learning.reversal import Reversal
-from rewp.learning.scale import RewardScale
-from rewp.learning.table import read_choices
+from rewp.learning.fitting.likelihood import MODELS, fit
+from rewp.learning.fitting.online import follow
+from rewp.learning.fitting.table import read_choices
+from rewp.learning.models.learner import Learner
+from rewp.learning.models.scale import RewardScale
+from rewp.learning.tasks.players import RulePlayer, simulate_williams
+from rewp.learning.tasks.reversal import Reversal
+from rewp.learning.tasks.vocabulary import WORDS
+from rewp.learning.tasks.words import PaperSchedule
 from rewp.learning.trial import Trial
-from rewp.learning.vocabulary import WORDS
-from rewp.learning.words import PaperSchedule
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SCALE = RewardScale([0, 1])

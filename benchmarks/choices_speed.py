@@ -13,10 +13,10 @@ import numpy as np
 from choices import SCALE, header, simulated
 from scipy.optimize import minimize
 
-from rewp.learning.comparison import compare
-from rewp.learning.likelihood import MODELS, fit
+from rewp.learning.fitting.comparison import compare
+from rewp.learning.fitting.likelihood import MODELS, fit
+from rewp.learning.participant import ParticipantModel
 from rewp.learning.trial import Neural, Trial
-from rewp.learning.tutor import Tutor
 from rewp.schema.learner import TaskSettings
 
 TRUTH = {"alpha": 0.4, "beta": 5}
@@ -81,7 +81,7 @@ def live():
         items = {f"word {number}": f"meaning {number}" for number in range(count)}
         tasks[f"{count} words, adaptive"] = TaskSettings(name="words", schedule="adaptive", items=items, mastery=0.99)
     for name, task in tasks.items():
-        tutor, random, costs = Tutor(task=task), Random(0), []
+        tutor, random, costs = ParticipantModel(task=task), Random(0), []
         item = tutor.next()
         while len(costs) < 5000:
             choice = max(item.options, key=item.rewards.get) if random.random() < 0.8 else random.choice(item.options)

@@ -17,7 +17,7 @@ from rewp.calibration.training import train
 from rewp.decoders.decoder import Decoder
 from rewp.decoders.epoch import DEFAULT_HORIZON
 from rewp.engine.engine import Engine
-from rewp.learning.tutor import Tutor
+from rewp.learning.participant import ParticipantModel
 from rewp.streams.marker_file import read_setup
 from rewp.streams.runs import open_runs, play
 
@@ -76,7 +76,7 @@ def calibrated(people):
 def uncalibrated(people):
     rows = []
     for person in people:
-        first, parts = person.files[0], {"decoder": Decoder(person.channels), "tutor": Tutor(rewards=[0, 1])}
+        first, parts = person.files[0], {"decoder": Decoder(person.channels), "tutor": ParticipantModel(rewards=[0, 1])}
         events = play(Engine(first.rate, first.channels, person.marker_map, **parts), person.files)
         trials = [event for event in events if event.type == "trial"]
         won = np.array([trial.reward > 0 for trial in trials])

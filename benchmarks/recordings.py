@@ -23,7 +23,7 @@ import psutil
 
 from rewp.engine.marker import Marker
 from rewp.streams.files import open_recording
-from rewp.streams.files.xdf_writer import XdfWriter
+from rewp.streams.files.xdf.writer import XdfWriter
 from rewp.streams.simulator.files import write_simulation
 from rewp.streams.simulator.writer import BrainVisionWriter
 from rewp.streams.source import Batch

@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from rewp.analysis.conditions import COMPARISONS, GROUPS
-from rewp.analysis.sweep import SPAN, WINDOWS, sweep, window_edges
+from rewp.analysis.philiastides.sweep import SPAN, WINDOWS, sweep, window_edges
 
 TRIALS, CHANNELS, RATE = 1050, 74, 1000
 

@@ -9,10 +9,10 @@ import argparse
 import numpy as np
 from scipy.signal import lfilter
 
-from rewp.analysis import philiastides_eeg
-from rewp.analysis.continuous import read_continuous
-from rewp.analysis.discrimination import curves, pool_discrimination
-from rewp.analysis.sweep import sweep, window_edges
+from rewp.analysis.philiastides.discrimination import curves, pool_discrimination
+from rewp.analysis.philiastides.sweep import sweep, window_edges
+from rewp.analysis.preprocessing import philiastides as philiastides_eeg
+from rewp.analysis.preprocessing.continuous import read_continuous
 from rewp.streams.runs import open_runs
 
 

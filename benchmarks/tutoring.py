@@ -13,10 +13,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from tutoring_learners import KINDS, exam
 
-from rewp.learning.memory import DELAY
-from rewp.learning.tracker import Tracker
+from rewp.learning.knowledge.memory import DELAY
+from rewp.learning.knowledge.tracker import Tracker
+from rewp.learning.participant import ParticipantModel
 from rewp.learning.trial import Neural, Trial
-from rewp.learning.tutor import Tutor
 from rewp.schema.learner import TaskSettings
 
 PROBE_EVERY = 20
@@ -53,7 +53,7 @@ def run(kind, seed, schedule, auc=None, limit=None):
     """One session through the Tutor."""
     learner, result, left = KINDS[kind](seed), Run(), []
     pace, noise = Random(f"rt {seed}"), Random(f"eeg {kind} {seed}")
-    tutor = Tutor(task=TaskSettings(name="words", schedule=schedule, seed=seed, trials=limit))
+    tutor = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, seed=seed, trials=limit))
     while not (item := tutor.next()).stop:
         if learner.now % PROBE_EVERY == 0:
             result.scores.append(final_test(learner))

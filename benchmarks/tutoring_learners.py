@@ -4,7 +4,7 @@ from collections import defaultdict
 from math import exp, log
 from random import Random
 
-from rewp.learning.vocabulary import WORDS
+from rewp.learning.tasks.vocabulary import WORDS
 
 OWNERS = {answer: stimulus for stimulus, answer in WORDS.items()}
 

@@ -12,8 +12,8 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from rewp.analysis.curves import MEASURES, TRENDS, fit_curves
-from rewp.analysis.tuning import BOUNDS, model_measures
+from rewp.analysis.williams.curves import MEASURES, TRENDS, fit_curves
+from rewp.analysis.williams.tuning import BOUNDS, model_measures
 
 LEARNERS = 28
 TUNED = {"alpha": (0.47, 0.42, 0.55), "beta": (5.82, 5.18, 6.46), "initial_weight": (0.04, -0.02, 0.09)}

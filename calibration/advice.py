@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 from ..decoders.epoch import DEFAULT_HORIZON
-from ..decoders.windows import LATENCIES, positivity_course, positivity_site
+from ..decoders.window_logistic import LATENCIES, positivity_course, positivity_site
 from ..schema.neural import Quality
 from .screening import Screened
 

@@ -9,16 +9,16 @@ from threadpoolctl import threadpool_limits
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..decoders.epoch import DEFAULT_HORIZON, Evidence
-from ..decoders.model import Model
+from ..decoders.epoch import DEFAULT_HORIZON, LabelledEpoch
+from ..decoders.model_file import Model
+from ..engine.buffer import binned_signal
 from ..engine.engine import Engine
-from ..engine.history import binned_signal
-from ..learning.hindsight import prediction_errors
+from ..learning.fitting.hindsight import prediction_errors
 from ..learning.trial import Trial
 from ..schema.events import TrialEvent
 from ..schema.limits import MAX_NAME
 from ..schema.markers import MarkerMap
-from ..streams.channel_order import channel_order
+from ..streams.conditioning.channel_order import channel_order
 from ..streams.runs import Run, play
 from .screening import kind_of
 from .training import checked_horizon, train
@@ -64,12 +64,12 @@ def calibrate(
 
 def gather(
     runs: Sequence[Run], marker_map: MarkerMap, horizon: float = DEFAULT_HORIZON, progress: Progress = silent
-) -> tuple[list[Evidence], Counter[str], dict[str, int]]:
+) -> tuple[list[LabelledEpoch], Counter[str], dict[str, int]]:
     """The trials as a live session would cut them, labelled by a learner fitted to all.
 
     Also counts why the rest are lost, and the commonest labels that mean nothing.
     """
-    seen: list[tuple[TrialEvent, Evidence | None]] = []
+    seen: list[tuple[TrialEvent, LabelledEpoch | None]] = []
     engine = Engine(
         runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=lambda *trial: seen.append(trial)
     )

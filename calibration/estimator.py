@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from ..common.errors import InputError
 from ..decoders.decoder import Decoder
-from ..decoders.epoch import BASELINE, DEFAULT_HORIZON, STEP, Evidence, Reading, bin_count
+from ..decoders.epoch import BASELINE, DEFAULT_HORIZON, STEP, LabelledEpoch, Prediction, bin_count
 from .training import checked_horizon, train
 
 LARGEST_SD_IN_VOLTS = 0.01
@@ -54,7 +54,7 @@ class RewardDecoder(ClassifierMixin, BaseEstimator):
         if ((sizes < 0) | (sizes > 1)).any():
             raise InputError("`abs_rpe` must be from 0 to 1. Give |RPE| divided by the range of the rewards.")
         evidence = [
-            Evidence(epoch, whole, bool(label == self.classes_[1]), None if np.isnan(size) else float(size))
+            LabelledEpoch(epoch, whole, bool(label == self.classes_[1]), None if np.isnan(size) else float(size))
             for epoch, whole, label, size in zip(epochs, wholes, y, sizes, strict=True)
         ]
         self._model = train(evidence, channels, method=self.method, horizon=horizon)
@@ -83,7 +83,7 @@ class RewardDecoder(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _read(self, X: Any) -> list[Reading]:
+    def _read(self, X: Any) -> list[Prediction]:
         check_is_fitted(self)
         channels, epochs, _ = self._binned(X, self._model.horizon)
         return list(map(Decoder(channels, self._model).read, epochs))

@@ -6,16 +6,16 @@ import numpy as np
 
 from ..common.channels import electrode
 from ..common.errors import InputError
-from ..decoders.effects import Earlier, regress
-from ..decoders.epoch import Evidence, bin_count
+from ..decoders.epoch import LabelledEpoch, bin_count
 from ..decoders.eyes import removal
-from ..decoders.model import Model
+from ..decoders.fingerprints import prints, repeats
+from ..decoders.matched_filter.effects import PriorEffects, regress
+from ..decoders.matched_filter.noise import SMOOTH_METRES
+from ..decoders.model_file import Model
 from ..decoders.montage import Montage
-from ..decoders.noise import SMOOTH_METRES
-from ..decoders.prints import prints, repeats
 
 
-def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Earlier:
+def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> PriorEffects:
     effects = np.zeros((len(priors), 2, bin_count(horizon), montage.size), np.float32)
     errors = np.zeros((len(priors), 2))
     for index, prior in enumerate(priors):
@@ -27,10 +27,10 @@ def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Ear
         ridge = (1e-3 * np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
         measured = measured @ removal(experience.eyes, scatter + ridge)
         effects[index, :, : cross.shape[1]] = measured @ _interpolation(experience.montage, montage, index + 1)
-    return Earlier(effects, errors)
+    return PriorEffects(effects, errors)
 
 
-def has_seen(prior: Model, evidence: Sequence[Evidence], channels: Sequence[str]) -> bool:
+def has_seen(prior: Model, evidence: Sequence[LabelledEpoch], channels: Sequence[str]) -> bool:
     """Whether it learned from some of these very trials."""
     names, first = [*map(electrode, channels)], electrode(prior.quality.channels[0])
     if first not in names:

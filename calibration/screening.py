@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..common.errors import InputError
-from ..decoders.epoch import Evidence
+from ..decoders.artifacts import ArtifactRejector, RejectedError
+from ..decoders.epoch import LabelledEpoch
 from ..decoders.eyes import blink_sum, blinked, from_cued_run
-from ..decoders.fit import Experience
-from ..decoders.guard import Guard, RejectedError
+from ..decoders.matched_filter.fit import TrainingState
+from ..decoders.matched_filter.statistics import SufficientStatistics, flatten, power, regressors, trust
 from ..decoders.montage import Montage
-from ..decoders.sums import Sums, flatten, power, regressors, trust
 
 _SURVEYED = 100
 """How many trials, spread over the whole, are enough to find a channel that is bad in most."""
@@ -43,8 +43,8 @@ class Trials:
         high = self.sizes > middle if (self.sizes > middle).any() else self.sizes >= middle
         return np.column_stack([self.positive, np.where(known, high, np.nan)])
 
-    def sums(self, chosen: np.ndarray) -> Sums:
-        sums = Sums.empty(self.epochs.shape[2], self.epochs.shape[1])
+    def sums(self, chosen: np.ndarray) -> SufficientStatistics:
+        sums = SufficientStatistics.empty(self.epochs.shape[2], self.epochs.shape[1])
         sums.add_trials(self.epochs[chosen], self.design[chosen], self.weights[chosen])
         for index in chosen:
             sums.add_background(*self.backgrounds[index])
@@ -53,7 +53,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class Screened:
-    experience: Experience
+    experience: TrainingState
     """Of the good channels and the eyes, with no trials in it yet."""
     trials: Trials
     bad_channels: dict[str, str]
@@ -64,7 +64,9 @@ class Screened:
     """(2, 2): the trials without and with a blink, for losses and for wins."""
 
 
-def screen(evidence: Sequence[Evidence], channels: Sequence[str], horizon: float, cued: np.ndarray | None) -> Screened:
+def screen(
+    evidence: Sequence[LabelledEpoch], channels: Sequence[str], horizon: float, cued: np.ndarray | None
+) -> Screened:
     """`cued` is the binned signal of a run of cued eye movements."""
     bad = _bad_channels(evidence, Montage(channels), horizon)
     good = [at for at in range(len(channels)) if at not in bad]
@@ -77,7 +79,7 @@ def screen(evidence: Sequence[Evidence], channels: Sequence[str], horizon: float
     if cued is not None:
         experience.cued_eyes = from_cued_run(cued[:, good])
     montage, random = experience.montage, np.random.default_rng(0)
-    guard = Guard(montage).expect(experience.eyes, _usual_scatter(evidence, experience), len(evidence))
+    guard = ArtifactRejector(montage).expect(experience.eyes, _usual_scatter(evidence, experience), len(evidence))
 
     kept, rejected, lapsed, blinks = [], Counter[str](), {}, np.zeros((2, 2), int)
     for trial in evidence:
@@ -101,16 +103,16 @@ def kind_of(reason: str) -> str:
     return reason.partition(":")[0]
 
 
-def _with_blinks(evidence: Sequence[Evidence], montage: Montage, horizon: float) -> Experience:
-    experience = Experience.empty(montage, horizon)
+def _with_blinks(evidence: Sequence[LabelledEpoch], montage: Montage, horizon: float) -> TrainingState:
+    experience = TrainingState.empty(montage, horizon)
     for trial in evidence:
         experience.blinks += blink_sum(trial.background, montage)
     return experience
 
 
-def _bad_channels(evidence: Sequence[Evidence], montage: Montage, horizon: float) -> dict[int, str]:
+def _bad_channels(evidence: Sequence[LabelledEpoch], montage: Montage, horizon: float) -> dict[int, str]:
     surveyed = evidence[:: max(1, len(evidence) // _SURVEYED)]
-    guard = Guard(montage).expect(_with_blinks(surveyed, montage, horizon).eyes)
+    guard = ArtifactRejector(montage).expect(_with_blinks(surveyed, montage, horizon).eyes)
     found: dict[int, Counter[str]] = {}
     for trial in surveyed:
         for at, reason in guard.faults(trial.epoch).items():
@@ -118,7 +120,7 @@ def _bad_channels(evidence: Sequence[Evidence], montage: Montage, horizon: float
     return {at: reasons.most_common(1)[0][0] for at, reasons in found.items() if reasons.total() * 2 > len(surveyed)}
 
 
-def _usual_scatter(evidence: Sequence[Evidence], experience: Experience) -> np.ndarray:
+def _usual_scatter(evidence: Sequence[LabelledEpoch], experience: TrainingState) -> np.ndarray:
     """From the calmer trials, so that artifacts and a channel that fails halfway do not come to seem usual."""
     epochs = np.array([trial.epoch for trial in evidence])
     epochs -= epochs.mean(axis=1, keepdims=True)

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..decoders.epoch import EARLY_HORIZON, STEP, Evidence, bin_count
-from ..decoders.fit import EARLY, MAGNITUDE, VALENCE, Readout
-from ..decoders.guard import Guard
-from ..decoders.model import MAX_PRIORS, METHODS, Model
-from ..decoders.prints import REPEAT, epoch_prints, repeats
-from ..decoders.scales import Odds, SizeScale
-from ..decoders.windows import LATENCIES, WindowFilters, windows
+from ..decoders.artifacts import ArtifactRejector
+from ..decoders.epoch import EARLY_HORIZON, STEP, LabelledEpoch, bin_count
+from ..decoders.fingerprints import REPEAT, epoch_prints, repeats
+from ..decoders.matched_filter.fit import EARLY, MAGNITUDE, VALENCE, Readout
+from ..decoders.model_file import MAX_PRIORS, METHODS, Model
+from ..decoders.scaling import PlattScaler, SizeScale
+from ..decoders.window_logistic import LATENCIES, WindowFilters, windows
 from ..schema.limits import MAX_HORIZON, MIN_HORIZON
 from ..schema.neural import Quality
 from .advice import another_run, warnings
@@ -47,7 +47,7 @@ def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> flo
 
 
 def train(
-    evidence: Sequence[Evidence],
+    evidence: Sequence[LabelledEpoch],
     channels: Sequence[str],
     *,
     method: str,
@@ -83,12 +83,12 @@ def train(
     if method == "default":
         noise = experience.noise()
         experience.match(readout, experience.effects(noise, horizon), experience.effects(noise, EARLY_HORIZON))
-    guard = Guard(montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
+    guard = ArtifactRejector(montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
     latency = experience.measure(readout, method, guard.covariance)
 
     scores, verdicts = validation.scores, validation.verdicts
     weak = [not (verdict and verdict.beats_chance) for verdict in verdicts]
-    whole, early = (Odds.fit(scores[row], trials.positive, weak[row]) for row in (VALENCE, EARLY))
+    whole, early = (PlattScaler.fit(scores[row], trials.positive, weak[row]) for row in (VALENCE, EARLY))
     size, sized = SizeScale(), ~np.isnan(trials.sizes)
     size.add(scores[MAGNITUDE, sized], trials.sizes[sized])
     quality = Quality(

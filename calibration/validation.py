@@ -9,12 +9,12 @@ from scipy.stats import rankdata
 
 from ..common.progress import Progress
 from ..decoders.chance import judge
-from ..decoders.effects import Effects
 from ..decoders.epoch import EARLY_HORIZON
-from ..decoders.fit import EARLY, MAGNITUDE, VALENCE, Experience
-from ..decoders.noise import SENSORY_ONSET
-from ..decoders.sums import Sums
-from ..decoders.windows import WindowFilters
+from ..decoders.matched_filter.effects import Effects
+from ..decoders.matched_filter.fit import EARLY, MAGNITUDE, VALENCE, TrainingState
+from ..decoders.matched_filter.noise import SENSORY_ONSET
+from ..decoders.matched_filter.statistics import SufficientStatistics
+from ..decoders.window_logistic import WindowFilters
 from ..schema.neural import CurvePoint, Score
 from .screening import Trials
 
@@ -30,11 +30,11 @@ class Validation:
     """(4, trials): valence, magnitude, early valence, and valence from the first 150 ms."""
     verdicts: list[Score | None]
     curve: list[CurvePoint]
-    sums: Sums
+    sums: SufficientStatistics
     """Of all the trials."""
 
 
-def validate(experience: Experience, trials: Trials, method: str, progress: Progress) -> Validation:
+def validate(experience: TrainingState, trials: Trials, method: str, progress: Progress) -> Validation:
     """Folds share their training trials, which spreads the AUC more than a textbook test allows for.
 
     So the whole validation is repeated with shuffled labels, and the spread is measured.
@@ -96,7 +96,7 @@ class _Fold:
         weights, offsets = effects.match(weighted @ design, cross.reshape(*weighted.shape[:2], -1))
         return (weights @ effects.features.of(trials.epochs[self.test]).T + offsets[..., None]).swapaxes(0, 1)
 
-    def by_windows(self, experience: Experience) -> np.ndarray:
+    def by_windows(self, experience: TrainingState) -> np.ndarray:
         """(3, 1, test trials)."""
         epochs, labels = self.trials.epochs, self.trials.labels
         windows = WindowFilters.fit(epochs[self.train], labels[self.train], experience.montage, experience.eyes)

@@ -9,13 +9,13 @@ from ..common.channels import electrode
 from ..common.errors import InputError
 from ..schema.events import StatusEvent
 from ..schema.neural import Components, DecoderState, Magnitude, Quality, ScalpPatterns, Valence
-from .epoch import DEFAULT_HORIZON, EARLY_HORIZON, Evidence, Reading, bin_count
-from .fit import COMPONENTS, EARLY, MAGNITUDE, REWP, VALENCE, Experience, Readout
-from .guard import Guard, RejectedError
-from .model import Model
+from .adaptation import OnlineAdapter
+from .artifacts import ArtifactRejector, RejectedError
+from .epoch import DEFAULT_HORIZON, EARLY_HORIZON, LabelledEpoch, Prediction, bin_count
+from .matched_filter.fit import COMPONENTS, EARLY, MAGNITUDE, REWP, VALENCE, Readout, TrainingState
+from .model_file import Model
 from .montage import Montage
-from .scales import Odds, SizeScale
-from .student import Student
+from .scaling import PlattScaler, SizeScale
 
 DRIFT = (
     "The decoder tells wins from losses less well than it did. "
@@ -31,18 +31,20 @@ class Decoder:
     """
 
     def __init__(self, channels: Sequence[str], model: Model | None = None, *, adapt: bool = False) -> None:
-        from .monitor import Monitor, SizeMonitor  # river is slow to import, and only a session needs it
+        from .performance import Monitor, SizeMonitor  # river is slow to import, and only a session needs it
 
         self._model, self._learned, learns = model, 0, adapt or model is None
         self._quality = quality = model.quality if model else _blank(channels)
         self.horizon = quality.horizon
         self._picks = _picks(channels, quality.channels)
-        experience = model.experience() if model else Experience.empty(Montage(channels), self.horizon)
+        experience = model.experience() if model else TrainingState.empty(Montage(channels), self.horizon)
         self._readout = model.readout() if model else Readout.empty(len(channels), bin_count(self.horizon))
         self._size = model.size() if model else SizeScale()
-        self._guard = Guard(experience.montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
-        self._student = Student(experience, self._readout, self._guard, quality.method) if learns else None
-        whole, early = model.odds() if model else (Odds(), Odds(slope=0.2))
+        self._guard = ArtifactRejector(experience.montage).expect(
+            experience.eyes, experience.sums.scatter, experience.sums.trials
+        )
+        self._student = OnlineAdapter(experience, self._readout, self._guard, quality.method) if learns else None
+        whole, early = model.odds() if model else (PlattScaler(), PlattScaler(slope=0.2))
         self._whole = Monitor(whole, quality.weak, learns=learns, validated=quality.valence)
         early_weak = not (quality.early and quality.early.beats_chance)
         self._early = Monitor(early, early_weak, learns=learns, validated=quality.early)
@@ -59,34 +61,34 @@ class Decoder:
     def early_weak(self) -> bool:
         return self._early.weak
 
-    def read_early(self, epoch: np.ndarray) -> Reading:
+    def read_early(self, epoch: np.ndarray) -> Prediction:
         try:
             cleaned = self._guard.clean(epoch[:_EARLY_BINS, self._picks])
         except RejectedError as rejection:
-            return Reading(str(rejection))
+            return Prediction(str(rejection))
         score = float(self._early_filter @ cleaned.ravel() + self._readout.offsets[EARLY])
-        return Reading(valence=Valence(p_positive=self._early.odds.probability(score, self._early.weak)))
+        return Prediction(valence=Valence(p_positive=self._early.odds.probability(score, self._early.weak)))
 
-    def read(self, epoch: np.ndarray) -> Reading:
+    def read(self, epoch: np.ndarray) -> Prediction:
         picked = epoch[:, self._picks]
         try:
             scores = self._readout.scores(self._guard.clean(picked))
         except RejectedError as rejection:
-            return Reading(str(rejection))
+            return Prediction(str(rejection))
         given = [score if known else None for score, known in zip(scores, self._given, strict=True)]
         early, late, size = given[COMPONENTS]
         fcz = self._guard.montage.fcz
         fcz_lost = fcz is None or fcz in self._guard.left_out or math.isnan(picked[0, fcz])
-        return Reading(
+        return Prediction(
             valence=Valence(p_positive=self._whole.odds.probability(scores[VALENCE], self._whole.weak)),
             magnitude=self._magnitude(given[MAGNITUDE]),
             components=Components(early_valence=early, late_valence=late, late_magnitude=size),
             rewp_uv=None if fcz_lost else given[REWP],
         )
 
-    def update(self, evidence: Evidence, reading: Reading) -> list[StatusEvent]:
+    def update(self, evidence: LabelledEpoch, reading: Prediction) -> list[StatusEvent]:
         guard, epoch = self._guard, evidence.epoch[:, self._picks]
-        trial = Evidence(epoch, evidence.background[:, self._picks], evidence.positive, evidence.abs_rpe)
+        trial = LabelledEpoch(epoch, evidence.background[:, self._picks], evidence.positive, evidence.abs_rpe)
         cleaned = None if reading.reason or trial.positive is None else guard.clean(epoch)
         events = [] if cleaned is None else self._judge(self._readout.scores(cleaned), trial)
         faults = guard.faults(epoch)
@@ -142,7 +144,7 @@ class Decoder:
     def _magnitude(self, score: float | None) -> Magnitude | None:
         return None if score is None else self._size.magnitude(score, self._sizes.weak)
 
-    def _judge(self, scores: list[float], trial: Evidence) -> list[StatusEvent]:
+    def _judge(self, scores: list[float], trial: LabelledEpoch) -> list[StatusEvent]:
         was_weak, events = self.weak, []
         self._early.add(scores[EARLY], bool(trial.positive))
         if self._whole.add(scores[VALENCE], bool(trial.positive)) and not was_weak:

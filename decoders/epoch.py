@@ -38,7 +38,7 @@ def window(centre: float, horizon: float, width: float = WINDOW) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LabelledEpoch:
     """All that a trial can teach, once its estimates have been published."""
 
     epoch: np.ndarray
@@ -51,7 +51,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Prediction:
     """Estimates from the EEG alone, or the reason that there are none."""
 
     reason: str | None = None

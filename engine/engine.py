@@ -12,19 +12,19 @@ import numpy as np
 
 from ..decoders.decoder import Decoder
 from ..decoders.epoch import DEFAULT_HORIZON
-from ..learning.tutor import Tutor
+from ..learning.participant import ParticipantModel
 from ..schema.events import Event, StatusEvent, TrialEvent
 from ..schema.limits import MAX_MARKERS_PER_SECOND
 from ..schema.markers import MarkerMap
-from .agenda import Agenda, Steps, Task
 from .assembly import Assembler
-from .clock import BREAK, LARGEST_STAMP
-from .feedback import Observer, Readers, follow
-from .history import LONGEST_APPEND
+from .buffer import LONGEST_APPEND
 from .marker import Marker
 from .marker_map import Translator
+from .monitor import SignalMonitor
+from .scheduler import SampleScheduler, Steps, Task
 from .signal import Signal
-from .watch import Watch
+from .timing import BREAK, LARGEST_STAMP
+from .trials import Observer, TrialConsumers, follow
 
 MAX_COMPLAINTS = 50
 
@@ -43,12 +43,12 @@ class Engine:
         marker_map: MarkerMap,
         *,
         decoder: Decoder | None = None,
-        tutor: Tutor | None = None,
+        tutor: ParticipantModel | None = None,
         horizon: float = DEFAULT_HORIZON,
         observer: Observer | None = None,
     ) -> None:
         self.channels = list(channels)
-        self.readers = Readers(decoder, tutor, observer, decoder.horizon if decoder else horizon)
+        self.readers = TrialConsumers(decoder, tutor, observer, decoder.horizon if decoder else horizon)
         self.translator = Translator(marker_map)
         self.seq = self.trials = self.run = 0
         self._assembler = Assembler()
@@ -143,12 +143,12 @@ class Engine:
 
     def _prepare(self, rate: float) -> None:
         self.signal = Signal(rate, len(self.channels))
-        self.watch = Watch(self.signal)
+        self.watch = SignalMonitor(self.signal)
         self._assembler.abandon()
         self._assembler.paused = False
         self._chunks: deque[tuple[np.ndarray, np.ndarray]] = deque()
         self._ahead: list[tuple[float, int, Task, Steps]] = []
-        self._agenda = Agenda()
+        self._agenda = SampleScheduler()
         self._agenda.add(0, Task(), self.watch.run())
         self._busy_second = (0, 0)
 

@@ -6,9 +6,9 @@ from functools import cache, partial
 import numpy as np
 
 from ..decoders.epoch import BASELINE, STEP, bin_count
-from .clock import BLOCK, Pace, SampleClock
-from .history import Grid, History
+from .buffer import Grid, SampleBuffer
 from .marker import Marker
+from .timing import BLOCK, Pace, SampleClock
 
 LATEST_MARKER = 12.0
 ALIGN_AFTER = 0.15
@@ -35,7 +35,7 @@ class Signal:
     def __init__(self, rate: float, channels: int) -> None:
         self.rate = rate
         self.clock = SampleClock(rate)
-        self.history = History(rate, channels)
+        self.history = SampleBuffer(rate, channels)
         self._grid = cache(partial(Grid, rate, -BASELINE))
         self._background_end = 0
 

@@ -10,7 +10,7 @@ from .limits import MAX_NAME
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
 
-class Given(BaseModel):
+class RequestModel(BaseModel):
     """Input. A misspelt field is an error, since ignoring it would silently change the experiment."""
 
     model_config = ConfigDict(
@@ -18,7 +18,7 @@ class Given(BaseModel):
     )
 
 
-class Sent(BaseModel):
+class ResponseModel(BaseModel):
     """Output. Unknown fields are kept, so that a client reads what a newer service sends."""
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
@@ -43,5 +43,5 @@ def explain(error: Faults) -> str:
 
 def _names_a_form(part: str | int) -> bool:
     """pydantic puts the name of a union's member, such as `LslQuery` or `list[int]`, among the fields."""
-    classes = {subclass.__name__ for subclass in Given.__subclasses__()}
+    classes = {subclass.__name__ for subclass in RequestModel.__subclasses__()}
     return part in classes or str(part).startswith(("constrained-", "list[", "function-", "<"))

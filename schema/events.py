@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from .base import Sent
+from .base import ResponseModel
 from .learner import Knowledge, LearnerEstimate, LoopMode
 from .neural import Components, Magnitude, Valence
 
 Level = Literal["info", "warning", "error"]
 
 
-class EarlyEvent(Sent):
+class EarlyEvent(ResponseModel):
     """260 ms after feedback: valence from the 220 ms window."""
 
     type: Literal["early"] = "early"
@@ -26,7 +26,7 @@ class EarlyEvent(Sent):
     weak: bool = True
 
 
-class TrialEvent(Sent):
+class TrialEvent(ResponseModel):
     """One for each feedback marker, at the model's horizon or as soon as it is known to be unusable."""
 
     type: Literal["trial"] = "trial"
@@ -55,7 +55,7 @@ class TrialEvent(Sent):
     learner: LearnerEstimate | None = None
 
 
-class KnowledgeEvent(Sent):
+class KnowledgeEvent(ResponseModel):
     """Follows a trial that had a stimulus and a choice."""
 
     type: Literal["knowledge"] = "knowledge"
@@ -66,7 +66,7 @@ class KnowledgeEvent(Sent):
     knowledge: Knowledge
 
 
-class StatusEvent(Sent):
+class StatusEvent(ResponseModel):
     """Something that the experimenter should know."""
 
     type: Literal["status"] = "status"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Given, Name, Sent
+from .base import Name, RequestModel, ResponseModel
 from .limits import MAX_HORIZON, MIN_HORIZON
 from .markers import MarkerMap
 from .neural import Quality
@@ -14,7 +14,7 @@ from .rigs import Rig
 Ids = Annotated[list[Name], Field(max_length=100)]
 
 
-class RunSummary(Sent):
+class RunSummary(ResponseModel):
     name: str
     rate: float
     seconds: float
@@ -23,7 +23,7 @@ class RunSummary(Sent):
     """How often each marker label occurs."""
 
 
-class Upload(Sent):
+class Upload(ResponseModel):
     """Uploaded recordings: consecutive runs of one person, in the order of their names."""
 
     id: str
@@ -34,7 +34,7 @@ class Upload(Sent):
     rig: str | Rig | None = None
 
 
-class StoredModel(Sent):
+class StoredModel(ResponseModel):
     id: str
     created: datetime
     name: str
@@ -43,7 +43,7 @@ class StoredModel(Sent):
     """The sessions and uploads that it was calibrated on. Its results on those flatter it."""
 
 
-class DataRequest(Given):
+class DataRequest(RequestModel):
     sessions: Ids = []
     recordings: Ids = []
     """Ids from `POST /v1/recordings`."""
@@ -68,7 +68,7 @@ class CalibrationRequest(DataRequest):
     """The id of a session or upload that holds cued blinks and saccades."""
 
 
-class Job(Sent):
+class Job(ResponseModel):
     id: str
     status: Literal["running", "done", "failed"] = "running"
     progress: float = 0

@@ -4,13 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Given, Name, Sent
+from .base import Name, RequestModel, ResponseModel
 
 LearnerName = Literal["default", "philiastides", "williams"]
 LoopMode = Literal["eeg", "behaviour", "shuffled", "yoked"]
 
 
-class Uncertainty(Sent):
+class Uncertainty(ResponseModel):
     """The two measures of Philiastides 2010 for the chosen option, before this feedback, with rewards scaled to 0-1."""
 
     variance: float
@@ -19,7 +19,7 @@ class Uncertainty(Sent):
     """The running mean of the size of its prediction errors."""
 
 
-class LearnerEstimate(Sent):
+class LearnerEstimate(ResponseModel):
     """The model of the participant on one trial. Values are in the task's reward units."""
 
     expected: float
@@ -44,7 +44,7 @@ class LearnerEstimate(Sent):
     """The probability of another choice, were this same trial offered next."""
 
 
-class Interval(Sent):
+class Interval(ResponseModel):
     """An estimate and its 95% interval."""
 
     value: float
@@ -59,7 +59,7 @@ class CurvePoint(Interval):
     trials: int
 
 
-class Knowledge(Sent):
+class Knowledge(ResponseModel):
     """What the participant knows after a trial."""
 
     p_known: dict[str, float]
@@ -84,7 +84,7 @@ class Knowledge(Sent):
     """Forecast of the trials still needed. docs/learning.md defines mastery."""
 
 
-class TaskSettings(Given):
+class TaskSettings(RequestModel):
     """The rules by which a session answers `next`."""
 
     name: Literal["reversal", "words"]
@@ -107,7 +107,7 @@ class TaskSettings(Given):
         return self
 
 
-class NextItem(Sent):
+class NextItem(ResponseModel):
     """What to show next."""
 
     stop: bool

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from .base import Given, Name
+from .base import Name, RequestModel
 from .limits import MAX_LABEL, MAX_MAPPED_LABELS, MAX_OPTIONS, MAX_REWARD
 
 
-class MarkerFields(Given):
+class MarkerFields(RequestModel):
     """The meaning of one marker."""
 
     event: Literal["trial", "choice", "feedback", "block", "cancel", "pause", "resume", "ignore"]
@@ -27,7 +27,7 @@ class MarkerFields(Given):
 MarkerMap = Annotated[dict[Name, MarkerFields], Field(max_length=MAX_MAPPED_LABELS)]
 
 
-class SentMarker(Given):
+class SentMarker(RequestModel):
     """A marker sent over REST or the ingest websocket."""
 
     marker: MarkerFields | Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]

@@ -1,14 +1,14 @@
 """What the EEG says, and how far to trust it."""
 
-from .base import Sent
+from .base import ResponseModel
 
 
-class Valence(Sent):
+class Valence(ResponseModel):
     p_positive: float
     """Probability that the feedback was better than expected."""
 
 
-class Magnitude(Sent):
+class Magnitude(ResponseModel):
     abs_rpe: float
     """Size of the prediction error, in units of the reward range."""
     sd: float
@@ -16,7 +16,7 @@ class Magnitude(Sent):
     """Magnitude has not been shown to beat chance, whatever valence has."""
 
 
-class Components(Sent):
+class Components(ResponseModel):
     """Outputs of the window filters of Philiastides 2010."""
 
     early_valence: float | None = None
@@ -24,7 +24,7 @@ class Components(Sent):
     late_magnitude: float | None = None
 
 
-class Score(Sent):
+class Score(ResponseModel):
     """An AUC on trials that the fit never saw, with its 95% interval."""
 
     auc: float
@@ -34,7 +34,7 @@ class Score(Sent):
     beats_chance: bool
 
 
-class ScalpPatterns(Sent):
+class ScalpPatterns(ResponseModel):
     """Forward models of the components."""
 
     channels: list[str]
@@ -44,7 +44,7 @@ class ScalpPatterns(Sent):
     """One value per channel, by the names in `Components`."""
 
 
-class DecoderState(Sent):
+class DecoderState(ResponseModel):
     """How a session's decoder is doing."""
 
     adapts: bool
@@ -56,7 +56,7 @@ class DecoderState(Sent):
     """Channels that are not in use now, each with its reason."""
 
 
-class CurvePoint(Sent):
+class CurvePoint(ResponseModel):
     """The cross-validated AUC that a number of calibration trials gave."""
 
     trials: int
@@ -64,7 +64,7 @@ class CurvePoint(Sent):
     magnitude: float | None = None
 
 
-class Quality(Sent):
+class Quality(ResponseModel):
     """What calibration found."""
 
     method: str

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from .base import Given, Name, Sent
+from .base import Name, RequestModel, ResponseModel
 from .limits import MAX_STREAM_CHANNELS
 
 ChannelKind = Literal["eeg", "eog", "trigger", "photodiode", "other"]
@@ -19,7 +19,7 @@ def _unit(given: object) -> object:
     return prefixes.get(voltage[1], given) if voltage else given
 
 
-class Rig(Given):
+class Rig(RequestModel):
     """Corrections to what a stream or a file says of itself."""
 
     preset: Name | None = None
@@ -43,7 +43,7 @@ class Rig(Given):
     """Seconds from a marker to the moment that the participant sees it."""
 
 
-class LslQuery(Given):
+class LslQuery(RequestModel):
     """An LSL stream by name. The other fields tell apart streams that share it."""
 
     lsl: Name
@@ -52,7 +52,7 @@ class LslQuery(Given):
     host: Name | None = None
 
 
-class StreamSummary(Sent):
+class StreamSummary(ResponseModel):
     """An LSL stream in reach."""
 
     name: str

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from .base import Given, Name, Sent
+from .base import Name, RequestModel, ResponseModel
 from .learner import LearnerName, LoopMode, TaskSettings
 from .limits import MAX_NOTE, MAX_RATE, MAX_STREAM_CHANNELS, MIN_RATE
 from .markers import MarkerMap
@@ -15,14 +15,14 @@ from .rigs import LslQuery, Rig
 Speed = Annotated[float, Field(ge=0.1, le=10_000)]
 
 
-class Replayed(Given):
+class Replayed(RequestModel):
     """An uploaded recording, played with its own markers."""
 
     recording: Name
     speed: Speed = 1
 
 
-class IngestLayout(Given):
+class IngestLayout(RequestModel):
     rate: Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
     channels: Annotated[list[Name], Field(min_length=1, max_length=MAX_STREAM_CHANNELS)]
     name: Name = "ingest"
@@ -30,26 +30,26 @@ class IngestLayout(Given):
     """Marks the session, and all that comes of it, as not being a person's EEG."""
 
 
-class Ingested(Given):
+class Ingested(RequestModel):
     """EEG that a sender pushes over the ingest websocket."""
 
     ingest: IngestLayout
 
 
-class SimulatorSettings(Given):
+class SimulatorSettings(RequestModel):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     plays: bool = True
     """The simulated participant does the session's task. If false, its EEG answers the markers that you send."""
     speed: Speed = 1
 
 
-class Simulated(Given):
+class Simulated(RequestModel):
     """A simulated participant."""
 
     simulated: SimulatorSettings
 
 
-class TriggerChannel(Given):
+class TriggerChannel(RequestModel):
     """Markers from a channel of the EEG stream."""
 
     channel: Name
@@ -75,7 +75,7 @@ EegSource = Annotated[
 MarkerSource = Annotated[Lsl | Annotated[TriggerChannel, Tag("<channel>")], _told_apart_by("lsl", "channel")]
 
 
-class SessionRequest(Given):
+class SessionRequest(RequestModel):
     participant: Name = "unnamed"
     eeg: EegSource | None = None
     """May be left out only when `loop` is `behaviour`."""
@@ -107,14 +107,14 @@ class SessionRequest(Given):
         return self
 
 
-class ContinueRequest(Given):
+class ContinueRequest(RequestModel):
     model: Name | None = None
     """Go on with this model. By default, with the decoder as it was."""
     adapt: bool = False
     """Learn from here on. A decoder that already learns goes on doing so."""
 
 
-class DecodeRequest(Given):
+class DecodeRequest(RequestModel):
     """Decode a stored session again, into a new one. What is left out stays as it was."""
 
     marker_map: MarkerMap | None = None
@@ -123,16 +123,16 @@ class DecodeRequest(Given):
     rig: Name | Rig | None = None
 
 
-class NextRequest(Given):
+class NextRequest(RequestModel):
     after_trial: Annotated[int, Field(ge=0)] | None = None
     """Wait until this many trials are decoded. By default, for every feedback marker received so far."""
 
 
-class Note(Given):
+class Note(RequestModel):
     text: Annotated[str, Field(min_length=1, max_length=MAX_NOTE)]
 
 
-class Health(Sent):
+class Health(ResponseModel):
     stream: Literal["waiting", "flowing", "lost", "none"] = "waiting"
     storing: bool = True
     """False while the disk refuses writes."""
@@ -145,7 +145,7 @@ class Health(Sent):
     """Recent median, from receiving a trial's last sample to handing its event to the subscribers."""
 
 
-class SessionState(Sent):
+class SessionState(ResponseModel):
     id: str
     participant: str
     status: Literal["running", "paused", "stopped", "interrupted", "failed"]
@@ -168,7 +168,7 @@ class SessionState(Sent):
     decoder: DecoderState | None = None
 
 
-class Averages(Sent):
+class Averages(ResponseModel):
     """Running ERPs of the accepted trials, and the decoder's scalp patterns."""
 
     times: list[float] = []
@@ -181,7 +181,7 @@ class Averages(Sent):
     scalp: ScalpPatterns | None = None
 
 
-class Traces(Sent):
+class Traces(ResponseModel):
     """The filtered EEG since the previous message, for display."""
 
     start: float
@@ -195,6 +195,6 @@ class Traces(Sent):
     markers: list[tuple[float, str]]
 
 
-class Clock(Sent):
+class Clock(ResponseModel):
     now: float
     """The service's clock, which is LSL's on its machine."""

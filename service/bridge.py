@@ -15,7 +15,7 @@ from ..common.errors import InputError
 from ..schema.limits import MAX_LABEL
 from ..schema.rigs import Rig
 from ..schema.sessions import Ingested, IngestLayout, SessionState
-from ..streams.conditioner import Conditioner
+from ..streams.conditioning.conditioner import Conditioner
 from ..streams.source import Feed
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from pathlib import Path
 import filelock
 
 from ..common.errors import InputError
-from .folder import DataFolder
-from .jobs import Jobs
-from .library import Library
-from .sessions import Sessions
-from .store import Store
-from .worker import Workers
+from .jobs.manager import Jobs
+from .jobs.workers import Workers
+from .session.manager import Sessions
+from .storage.folder import DataFolder
+from .storage.library import Library
+from .storage.store import Store
 
 
 class Service:

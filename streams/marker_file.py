@@ -15,7 +15,7 @@ from ..schema.base import explain
 from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
 from ..schema.markers import MarkerFields, MarkerMap
 from ..schema.rigs import Rig
-from .rigs import read_rig, rig_from
+from .conditioning.rigs import read_rig, rig_from
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
 

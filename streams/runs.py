@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ..common.errors import InputError
 from ..schema.events import Event
 from ..schema.rigs import Rig
-from .channel_order import channel_order
-from .conditioner import Conditioner
+from .conditioning.channel_order import channel_order
+from .conditioning.conditioner import Conditioner
 from .files import open_recording
 from .source import Batch, Recording
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-SOURCES = [path for package in ROOT.glob("*/py.typed") for path in sorted(package.parent.rglob("*.py"))]
+SOURCES = [path for package in ROOT.glob("*/__init__.py") for path in sorted(package.parent.rglob("*.py"))]
 WITH_EXAMPLES = [path.relative_to(ROOT) for path in SOURCES if ">>>" in path.read_text(encoding="utf-8")]
 
 

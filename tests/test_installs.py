@@ -52,8 +52,8 @@ def test_the_demo_runs_with_its_page(repository, tmp_path, version, source):
     run(*pip, "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", target)
 
     (installed,) = scripts.parent.glob("lib/*/site-packages/rewp")
-    for folder in installed.iterdir():
-        files = {path.relative_to(repository) for path in (repository / folder.name).rglob("*") if path.is_file()}
+    for package in repository.glob("*/__init__.py"):
+        files = {path.relative_to(repository) for path in package.parent.rglob("*") if path.is_file()}
         assert [file for file in files if not (installed / file).exists()] == []
     shutil.rmtree(repository)
 

@@ -5,8 +5,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ...schema.rigs import Rig, StreamSummary
 from ...schema.sessions import Clock
+from ...streams.conditioning.rigs import presets
 from ...streams.lsl.discovery import list_streams
-from ...streams.rigs import presets
 from ..clock import now
 from .context import returns
 

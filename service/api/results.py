@@ -10,8 +10,8 @@ from ...common.errors import ConflictError, InputError
 from ...schema.events import KnowledgeEvent, StatusEvent, TrialEvent
 from ...schema.learner import Knowledge
 from ...schema.sessions import Averages
-from ..export import pieces, trials_csv, zipped
-from ..stored import session_material
+from ..storage.export import pieces, trials_csv, zipped
+from ..storage.recording_set import session_material
 from .context import Running, attachment, returns
 
 router = APIRouter(prefix="/v1/sessions/{id}", tags=["results"])

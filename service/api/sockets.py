@@ -12,15 +12,15 @@ from pydantic import Field, TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from ...common.errors import BusyError, ConflictError, InputError
-from ...schema.base import Given, explain
+from ...schema.base import RequestModel, explain
 from ...schema.limits import MAX_JSON_BYTES, MAX_STREAM_CHANNELS, MAX_SUBSCRIBERS
 from ...schema.markers import SentMarker
 from .. import metrics
 from ..clock import now
-from ..event_log import EventLog
-from ..live import LiveSession
 from ..service import Service
-from ..views import Viewer
+from ..session.event_log import EventLog
+from ..session.live import LiveSession
+from ..session.views import Viewer
 from .context import Running
 from .outlet import Outlet
 from .problems import STATUSES
@@ -31,7 +31,7 @@ router = APIRouter(prefix="/v1/sessions/{id}")
 log = logging.getLogger("rewp")
 
 
-class Ping(Given):
+class Ping(RequestModel):
     type: Literal["ping"]
     sent: float
 

@@ -29,7 +29,7 @@ def calibrate(
     """Fit a model to recorded runs and print its cross-validated quality."""
     from ...calibration.calibrate import calibrate as fit
     from ...calibration.summary import describe
-    from ...decoders.model import Model, is_model
+    from ...decoders.model_file import Model, is_model
     from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs
 

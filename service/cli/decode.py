@@ -22,10 +22,10 @@ def decode(
     use_one_blas_thread()
     from ...common.errors import InputError
     from ...decoders.decoder import Decoder
-    from ...decoders.model import Model
+    from ...decoders.model_file import Model
     from ...engine.engine import Engine
     from ...engine.marker_map import outcomes
-    from ...learning.tutor import Tutor
+    from ...learning.participant import ParticipantModel
     from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs, play
 
@@ -34,7 +34,7 @@ def decode(
     decoder = Decoder(opened[0].channels, Model.load(model) if model else None, adapt=adapt)
     if model and decoder.weak:
         print("This model did not beat chance, so its estimates may be noise.", file=sys.stderr)
-    tutor = Tutor(learner=learner, rewards=outcomes(setup.marker_map))
+    tutor = ParticipantModel(learner=learner, rewards=outcomes(setup.marker_map))
     engine = Engine(opened[0].rate, opened[0].channels, setup.marker_map, decoder=decoder, tutor=tutor)
     for event in play(engine, opened):
         print(event.model_dump_json(ensure_ascii=True))

@@ -16,8 +16,8 @@ from .threads import use_one_blas_thread
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ...learning.online import Blocks
-    from ...learning.table import Choices
+    from ...learning.fitting.online import Blocks
+    from ...learning.fitting.table import Choices
     from ...learning.trial import Trial
     from ...schema.learner import LearnerName
 
@@ -41,7 +41,7 @@ def fit(
     """Fit models of learning to each participant's choices, and compare them."""
     use_one_blas_thread()
     from ...common.tables import write_csv
-    from ...learning.table import read_choices
+    from ...learning.fitting.table import read_choices
 
     if output and online:
         raise InputError("--online prints JSON Lines and saves no fits. Leave out -o, and redirect it with > FILE.")
@@ -82,7 +82,7 @@ def _each(work: Callable[..., Any], people: "list[list[Trial]]", *arguments: str
 
 
 def _forecast(table: "Choices", learner: "LearnerName", blocks: "Blocks") -> None:
-    from ...learning.online import forecasts
+    from ...learning.fitting.online import forecasts
 
     finished = _each(forecasts, list(table.people.values()), learner, blocks)
     waiting: dict[str, list[dict[str, Any]]] = {}
@@ -93,8 +93,8 @@ def _forecast(table: "Choices", learner: "LearnerName", blocks: "Blocks") -> Non
 
 
 def _reading_of_blocks(table: "Choices") -> "Blocks":
-    from ...learning.comparison import lead_of_afresh
-    from ...learning.online import first_reuse
+    from ...learning.fitting.comparison import lead_of_afresh
+    from ...learning.fitting.online import first_reuse
 
     people = [trials for trials in table.people.values() if first_reuse(trials) is not None]
     if not people:
@@ -108,7 +108,7 @@ def _reading_of_blocks(table: "Choices") -> "Blocks":
 def _compare(table: "Choices", blocks: "Blocks") -> "pd.DataFrame":
     import pandas as pd
 
-    from ...learning.comparison import compare
+    from ...learning.fitting.comparison import compare
 
     results, without = [], []
     with progress_bar() as progress:

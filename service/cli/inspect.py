@@ -18,9 +18,9 @@ def inspect(
     rig: RigName = None,
 ) -> None:
     """Show a recording's rate, channels and markers."""
+    from ...streams.conditioning.rigs import read_rig
     from ...streams.files import open_recording
     from ...streams.files.summary import summarise
-    from ...streams.rigs import read_rig
 
     summary = summarise(open_recording(file), read_rig(rig))
     print(json.dumps(summary, allow_nan=False) if as_json else _as_text(file, summary))

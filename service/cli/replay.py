@@ -19,9 +19,9 @@ def replay(
     lsl_peers: LslPeers = "",
 ) -> None:
     """Publish recordings as live LSL streams, starting once both have a consumer."""
+    from ...streams.conditioning.rigs import read_rig
     from ...streams.lsl.config import configure
     from ...streams.lsl.replay import Replay
-    from ...streams.rigs import read_rig
     from ...streams.runs import open_runs
 
     if not speed > 0:

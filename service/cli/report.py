@@ -72,12 +72,12 @@ def _report_session(
     from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs
     from ..settings import Settings
-    from ..stored import stored_session
+    from ..storage.recording_set import stored_session
 
     runs, marker_map, participant = stored_session(data or Settings().data, session)
     marker_map = read_setup(markers).marker_map if markers else marker_map
     cued = open_runs([runs[0].path, eyes])[1] if eyes else None
-    from ...analysis.report import report as write_report
+    from ...analysis.report.single import report as write_report
 
     return write_report(runs, marker_map, output, title=title or participant, eyes=cued, jobs=jobs, progress=progress)
 

@@ -11,9 +11,9 @@ from .grid import GridRecording
 from .guards import check_layout, confine, reading
 
 _READERS = {
-    ".xdf": "xdf",
-    ".xdfz": "xdf",
-    ".xdf.gz": "xdf",
+    ".xdf": "xdf.reader",
+    ".xdfz": "xdf.reader",
+    ".xdf.gz": "xdf.reader",
     ".vhdr": "brainvision",
     ".edf": "edf",
     ".bdf": "edf",

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...schema.rigs import Rig
-from ..conditioner import Conditioner
+from ..conditioning.conditioner import Conditioner
+from ..conditioning.units import microvolts_per
 from ..source import Batch, Recording
-from ..units import microvolts_per
-from .xdf import XdfRecording
+from .xdf.reader import XdfRecording
 
 _PAUSE = 0.35
 """Seconds between two stamps that no burst explains."""

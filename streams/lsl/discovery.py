@@ -13,8 +13,8 @@ from ...common.channels import electrode
 from ...common.errors import InputError
 from ...schema.events import StatusEvent
 from ...schema.rigs import StreamSummary
-from ..conditioner import Conditioner
-from ..rigs import recognise
+from ..conditioning.conditioner import Conditioner
+from ..conditioning.rigs import recognise
 from ..source import Batch
 from .clocks import Clocks
 from .inlet import Inlet, role

@@ -11,7 +11,7 @@ from pylsl import local_clock
 from ...engine.marker import Marker
 from ...schema.events import StatusEvent
 from ...schema.rigs import LslQuery, Rig
-from ..rigs import resolve
+from ..conditioning.rigs import resolve
 from ..source import Batch, Layout
 from .clocks import FOREIGN, Clocks
 from .link import EegLink, MarkerLink

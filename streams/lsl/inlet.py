@@ -11,7 +11,7 @@ from pylsl.util import TimeoutError as NoAnswerError
 from ...common.errors import InputError
 from ...schema.limits import MAX_STREAM_CHANNELS
 from ...schema.rigs import LslQuery
-from ..rigs import recognise
+from ..conditioning.rigs import recognise
 from ..source import Channel, Layout
 
 Role = Literal["eeg", "markers", "other"]

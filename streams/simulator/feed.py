@@ -7,15 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 from ...engine.marker import Marker
-from ...learning.players import simulated_player
-from ...learning.tutor import Tutor
+from ...learning.participant import ParticipantModel
+from ...learning.tasks.players import simulated_player
 from ...schema.learner import NextItem, TaskSettings
 from ...schema.sessions import SimulatorSettings
 from ..pacing import Pacer
 from ..source import Batch
 from .brain import Brain
 from .head import Head
-from .trials import LEAD_IN, Cue, play_trial, stage
+from .trials import LEAD_IN, GuessRegressor, play_trial, stage
 
 _LIVE_SITTINGS_APART = 1_000_000
 """Files count their runs from 1, so no live EEG repeats what a model was calibrated on."""
@@ -77,10 +77,12 @@ class _Actor:
     def __init__(self, brain: Brain, task: TaskSettings | None, next_item: Callable[[], NextItem]) -> None:
         seed = brain.head.seed
         self._brain, self._random = brain, np.random.default_rng([seed, 2, 0])
-        self._own_task = None if task else Tutor(task=TaskSettings(name="reversal", seed=seed + 1 & 0xFFFFFFFF))
+        self._own_task = (
+            None if task else ParticipantModel(task=TaskSettings(name="reversal", seed=seed + 1 & 0xFFFFFFFF))
+        )
         self._next_item = self._own_task.next if self._own_task else next_item
         self._player = simulated_player(task.name if task else "reversal", seed + 1)
-        self._cues: deque[Cue] = deque()
+        self._cues: deque[GuessRegressor] = deque()
         self._ask_at = self._ready_at = round(LEAD_IN * brain.rate)
         self._counted, self._block, self._stopped = -1, 1, False
 
@@ -96,7 +98,7 @@ class _Actor:
                 self._start(item)
         return None if self._stopped else self._ask_at - brain.count
 
-    def cues_before(self, sample: int) -> list[Cue]:
+    def cues_before(self, sample: int) -> list[GuessRegressor]:
         return [self._cues.popleft() for _ in range(sum(at < sample for at, _ in self._cues))]
 
     def _start(self, item: NextItem) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 from ...common.errors import InputError
 from ...common.progress import Progress, silent
 from ...common.tables import write_csv
-from ...learning.players import simulated_player
-from ...learning.reversal import SYMBOLS
-from ...learning.tutor import Tutor
+from ...learning.participant import ParticipantModel
+from ...learning.tasks.players import simulated_player
+from ...learning.tasks.reversal import SYMBOLS
 from ...schema.learner import TaskSettings
 from ..files.brainvision import SIMULATED
 from .brain import Brain, Responses
@@ -71,7 +71,7 @@ def write_simulation(
 
 
 def _play(settings: TaskSettings, seed: int, rate: float) -> list[Played]:
-    tutor, player = Tutor(task=settings), simulated_player(settings.name, seed)
+    tutor, player = ParticipantModel(task=settings), simulated_player(settings.name, seed)
     played: list[Played] = []
     while not (item := tutor.next()).stop:
         played.append(play_trial(player, item, rate, played[-1].trial.block if played else 1))

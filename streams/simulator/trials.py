@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...learning.players import Player
+from ...learning.tasks.players import Player
 from ...learning.trial import Trial
 from ...schema.learner import NextItem
 from .brain import Brain
@@ -13,7 +13,7 @@ from .brain import Brain
 LEAD_IN = 3.0
 """Seconds of EEG before the first trial."""
 
-Cue = tuple[int, dict[str, Any]]
+GuessRegressor = tuple[int, dict[str, Any]]
 """A marker's sample and its fields."""
 
 
@@ -33,10 +33,10 @@ def play_trial(player: Player, item: NextItem, rate: float, block: int = 1) -> P
     return Played(trial, player.learn(item, choice, reward), item.new_block)
 
 
-def stage(played: Played, brain: Brain, start: int, random: np.random.Generator) -> tuple[list[Cue], int]:
+def stage(played: Played, brain: Brain, start: int, random: np.random.Generator) -> tuple[list[GuessRegressor], int]:
     """Plant a trial's responses. Returns its markers, and the sample at which the next trial may start."""
     trial, rate = played.trial, brain.rate
-    cues: list[Cue] = []
+    cues: list[GuessRegressor] = []
     if played.new_block:
         cues.append((start, {"event": "block"}))
         start += round(rate)

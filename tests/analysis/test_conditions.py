@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rewp.analysis.behaviour import stays
+from rewp.analysis.behaviour.choices import stays
 from rewp.analysis.conditions import error_groups, showings
-from rewp.analysis.regressions import pool_regressions
+from rewp.analysis.philiastides.regressions import pool_regressions
 from rewp.learning.trial import Trial
 
 

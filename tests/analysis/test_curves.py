@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from statsmodels.formula.api import mixedlm
 
-from rewp.analysis.curves import TRIALS, fit_curves, trend_line
-from rewp.analysis.mixed import regress
 from rewp.analysis.statistics import correlation
-from rewp.analysis.tuning import BOUNDS, model_measures, tune
+from rewp.analysis.williams.curves import TRIALS, fit_curves, trend_line
+from rewp.analysis.williams.mixed import regress
+from rewp.analysis.williams.tuning import BOUNDS, model_measures, tune
 
 
 def trials_of(people):

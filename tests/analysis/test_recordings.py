@@ -4,9 +4,9 @@ import mne
 import numpy as np
 import pytest
 
-from rewp.analysis.page import render
 from rewp.analysis.person import analyse
-from rewp.analysis.results import results_of
+from rewp.analysis.report.page import render
+from rewp.analysis.report.results import results_of
 from rewp.common.errors import InputError
 from rewp.streams.runs import open_runs
 from support.feedback_runs import CAP, FeedbackRun

@@ -8,7 +8,7 @@ import pytest
 
 from rewp.analysis.files import report_files
 from rewp.analysis.person import analyse
-from rewp.analysis.results import results_of
+from rewp.analysis.report.results import results_of
 from rewp.clients import Client
 from rewp.common.errors import InputError
 from rewp.streams.files import find_recordings

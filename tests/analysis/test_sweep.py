@@ -4,11 +4,11 @@ from scipy.signal import lfilter
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from rewp.analysis.components import components
 from rewp.analysis.conditions import COMPARISONS, GROUPS
-from rewp.analysis.discrimination import Curve, curves, peaks, pool_discrimination
-from rewp.analysis.epochs import Epochs, samples_before
-from rewp.analysis.sweep import CENTRES, SPAN, sweep, window_edges
+from rewp.analysis.philiastides.components import components
+from rewp.analysis.philiastides.discrimination import Curve, curves, peaks, pool_discrimination
+from rewp.analysis.philiastides.sweep import CENTRES, SPAN, sweep, window_edges
+from rewp.analysis.preprocessing.epochs import Epochs, samples_before
 
 SIGNS = np.array([comparison.signs(GROUPS) for comparison in COMPARISONS.values()])
 TWO_CLASSES = np.array([[-1, 1]])

@@ -7,7 +7,7 @@ import pytest
 
 from rewp.common.errors import InputError
 from rewp.decoders.decoder import Decoder
-from rewp.decoders.model import Model
+from rewp.decoders.model_file import Model
 from support.heads import CAP, auc, chances, fit, session, trials
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
 from rewp.decoders.decoder import Decoder
-from rewp.decoders.model import Model
+from rewp.decoders.model_file import Model
 from support.heads import fit, session, trials
 
 CHANNELS = ["Fz", "FCz", "Cz"]

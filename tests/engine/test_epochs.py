@@ -3,8 +3,8 @@ import pytest
 from scipy import signal
 
 from rewp.decoders.epoch import STEP, bin_times
+from rewp.engine.buffer import binned_signal
 from rewp.engine.filters import sections
-from rewp.engine.history import binned_signal
 from rewp.engine.marker import Marker
 from support.signals import START, drive, make_engine, noise, of_type, regular, task_markers
 

@@ -10,9 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from rewp.common.errors import InputError
-from rewp.learning.online import follow
-from rewp.learning.players import rescorla_player
-from rewp.learning.table import read_choices
+from rewp.learning.fitting.online import follow
+from rewp.learning.fitting.table import read_choices
+from rewp.learning.tasks.players import rescorla_player
 from rewp.learning.trial import Trial
 from rewp.service.cli import app
 from rewp.service.cli import fit as command

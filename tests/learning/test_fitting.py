@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from rewp.learning import likelihood
-from rewp.learning.comparison import compare, lead_of_afresh
-from rewp.learning.hindsight import prediction_errors
-from rewp.learning.likelihood import MODELS, course_of, fit
-from rewp.learning.players import RulePlayer, rescorla_player
-from rewp.learning.scale import RewardScale
+from rewp.learning.fitting import likelihood
+from rewp.learning.fitting.comparison import compare, lead_of_afresh
+from rewp.learning.fitting.hindsight import prediction_errors
+from rewp.learning.fitting.likelihood import MODELS, course_of, fit
+from rewp.learning.models.scale import RewardScale
+from rewp.learning.tasks.players import RulePlayer, rescorla_player
 from rewp.learning.trial import Trial
 from support.choices import play
 

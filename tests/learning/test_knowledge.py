@@ -9,10 +9,10 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from rewp.learning.cue import Cue
-from rewp.learning.tracker import MIN_CAPACITY, Tracker
+from rewp.learning.knowledge.guess_regressor import GuessRegressor
+from rewp.learning.knowledge.tracker import MIN_CAPACITY, Tracker
+from rewp.learning.participant import ParticipantModel
 from rewp.learning.trial import Neural, Trial
-from rewp.learning.tutor import Tutor
 from rewp.schema.learner import TaskSettings
 from support.choices import answer
 
@@ -53,7 +53,9 @@ def backwards(trial, knew, random):
 @cache
 def session(eeg, loop="eeg", yoked=(), trials=300):
     """Each trial with whether it was known, its EEG, and the knowledge after it."""
-    tutor = Tutor(task=TaskSettings(name="words", schedule="adaptive", trials=trials), loop=loop, yoked=yoked)
+    tutor = ParticipantModel(
+        task=TaskSettings(name="words", schedule="adaptive", trials=trials), loop=loop, yoked=yoked
+    )
     pupil, random, course = Pupil(0), Random(1), []
     while not (item := tutor.next()).stop:
         trial, knew = pupil.answer(item)
@@ -71,7 +73,7 @@ def auc_of_guesses(course):
 
 
 def after(*answers, tutor=None):
-    tutor = tutor or Tutor(rewards=[0, 1])
+    tutor = tutor or ParticipantModel(rewards=[0, 1])
     for stimulus, correct in answers:
         tutor.monitor(Trial(OPTIONS, "a" if correct else "b", float(correct), stimulus), None)
     return tutor.knowledge()
@@ -84,7 +86,7 @@ def test_a_first_right_answer_may_be_a_guess_and_later_ones_hardly():
 
 
 def test_knowledge_fades_while_other_trials_pass():
-    tutor = Tutor(rewards=[0, 1])
+    tutor = ParticipantModel(rewards=[0, 1])
     fresh = after(("s", False), ("s", True), tutor=tutor)
     assert fresh.retention.value < fresh.accuracy.value
     for _ in range(200):
@@ -93,7 +95,7 @@ def test_knowledge_fades_while_other_trials_pass():
 
 
 def test_a_test_trial_without_feedback_shows_nothing_and_a_new_block_brings_new_items():
-    tutor = Tutor(rewards=[0, 1])
+    tutor = ParticipantModel(rewards=[0, 1])
     after(("s", True), tutor=tutor)
     knowledge = tutor.monitor(Trial(OPTIONS, "a", None, "t"), None)
     assert (list(knowledge.p_known), knowledge.p_guess) == (["s"], None)
@@ -122,7 +124,7 @@ def test_behaviour_alone_tells_known_from_guessed_and_is_calibrated():
 
 
 def test_slow_answers_come_to_count_as_guesses():
-    random, tutor, course = Random(0), Tutor(rewards=[0, 1]), []
+    random, tutor, course = Random(0), ParticipantModel(rewards=[0, 1]), []
     for trial, knew, *_ in session(None):
         timed = Trial(trial.options, trial.choice, trial.reward, trial.stimulus, random.lognormvariate(-knew, 0.4))
         course.append((trial, knew, None, tutor.monitor(timed, None)))
@@ -149,7 +151,7 @@ def test_other_eeg_changes_nothing(eeg):
 def test_the_next_item_can_turn_on_the_trial_just_decoded():
     course = session(telling)
 
-    tutor, steered = Tutor(task=TaskSettings(name="words", schedule="adaptive")), []
+    tutor, steered = ParticipantModel(task=TaskSettings(name="words", schedule="adaptive")), []
     for trial, _, neural, knowledge in course:
         if knowledge.eeg_weight > 0.5 and trial.reward and 0.3 < knowledge.p_guess < 0.7:
             branches = deepcopy(tutor), deepcopy(tutor)
@@ -174,7 +176,7 @@ def test_noise_seldom_passes_for_proof(noise):
     """Guesses grow rarer as the session goes on, so any slow drift in the EEG correlates with them."""
     random, fooled = np.random.default_rng(0), 0
     for _ in range(100):
-        cue, ever = Cue(threshold=3), False
+        cue, ever = GuessRegressor(threshold=3), False
         for value, p_guess in zip(NOISE[noise](random, 400), random.beta(0.5, np.linspace(0.4, 2, 400)), strict=True):
             cue.update(value, p_guess)
             ever |= cue.weight > 0
@@ -183,7 +185,7 @@ def test_noise_seldom_passes_for_proof(noise):
 
 
 def test_a_cues_auc_is_found_though_no_trial_is_labelled():
-    random, cue = np.random.default_rng(0), Cue(threshold=3)
+    random, cue = np.random.default_rng(0), GuessRegressor(threshold=3)
     for p_guess in random.beta(0.5, 1, 2000):
         cue.update(random.normal(2**0.5 * stats.norm.ppf(0.75) * (random.random() < p_guess)), p_guess)
     assert cue.auc.low < 0.75 < cue.auc.high < cue.auc.low + 0.12

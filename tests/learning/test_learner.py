@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewp.learning import recent
-from rewp.learning.learner import Learner
-from rewp.learning.online import follow
-from rewp.learning.players import rescorla_player, williams_player
+from rewp.learning.fitting.online import follow
+from rewp.learning.models.learner import Learner
+from rewp.learning.participant import ParticipantModel
+from rewp.learning.tasks.players import rescorla_player, williams_player
 from rewp.learning.trial import Neural, Trial
-from rewp.learning.tutor import Tutor
 from support.choices import play
 
 NAMES = ["default", "philiastides", "williams"]
@@ -42,7 +42,7 @@ def log_loss(trials, name):
 
 @given(st.sampled_from(NAMES), st.lists(st.tuples(any_trial, any_neural), max_size=25))
 def test_any_markers_give_finite_and_sensible_estimates(name, trials):
-    session = Tutor(learner=name)
+    session = ParticipantModel(learner=name)
     for trial, neural in trials:
         learned, knowledge = session.learn(trial), session.monitor(trial, neural)
         json.dumps([each and each.model_dump() for each in (learned.estimate, knowledge)], allow_nan=False)
@@ -168,7 +168,7 @@ def calls_made(work):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_work_and_memory_do_not_grow_with_the_trials(name):
-    session, random = Tutor(learner=name, rewards=[0, 1], loop="shuffled"), Random(0)
+    session, random = ParticipantModel(learner=name, rewards=[0, 1], loop="shuffled"), Random(0)
 
     def run(trials):
         for _ in range(trials):

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rewp.learning.players import simulate_williams
-from rewp.learning.rules import RescorlaWagner, StimulusResponse, softmax
-from rewp.learning.scale import RewardScale
-from rewp.learning.uncertainty import Experience
+from rewp.learning.models.rules import RescorlaWagner, StimulusResponse, softmax
+from rewp.learning.models.scale import RewardScale
+from rewp.learning.models.uncertainty import Experience
+from rewp.learning.tasks.players import simulate_williams
 
 STIMULI, RESPONSES = "stu", "abcd"
 histories = st.lists(st.tuples(st.sampled_from(STIMULI), st.sampled_from(RESPONSES), st.booleans()), max_size=40)

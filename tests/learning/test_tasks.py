@@ -7,10 +7,10 @@ import pytest
 from pydantic import ValidationError
 
 from rewp.common.errors import InputError
-from rewp.learning.reversal import Reversal
+from rewp.learning.participant import ParticipantModel
+from rewp.learning.tasks.reversal import Reversal
+from rewp.learning.tasks.vocabulary import WORDS
 from rewp.learning.trial import Trial
-from rewp.learning.tutor import Tutor
-from rewp.learning.vocabulary import WORDS
 from rewp.schema.learner import TaskSettings
 from support.choices import answer
 
@@ -19,7 +19,7 @@ FEW = dict(list(WORDS.items())[:12])
 
 def session(choose, most=3000, **task):
     """Every item shown, and the tutor afterwards."""
-    tutor, shown = Tutor(task=TaskSettings(**task)), []
+    tutor, shown = ParticipantModel(task=TaskSettings(**task)), []
     while not (item := tutor.next()).stop:
         assert item.after_trial == len(shown) < most
         tutor.monitor(answer(item, choose(item)), None)
@@ -154,7 +154,7 @@ def test_a_seed_fixes_the_task_and_a_missed_trial_is_shown_again(task):
     one, again, other = (session(right, **task, seed=seed, trials=20)[0] for seed in (1, 1, 2))
     assert one == again != other and len(one) == 20
 
-    tutor = Tutor(task=TaskSettings(**task))
+    tutor = ParticipantModel(task=TaskSettings(**task))
     item = tutor.next()
     tutor.next().options.clear()
     tutor.monitor(Trial(tuple(item.options), stimulus=item.stimulus), None)
@@ -163,7 +163,7 @@ def test_a_seed_fixes_the_task_and_a_missed_trial_is_shown_again(task):
 
 @pytest.mark.parametrize("schedule", ["paper", "adaptive"])
 def test_trials_that_the_task_made_up_and_block_markers_do_no_harm(schedule):
-    tutor = Tutor(task=TaskSettings(name="words", schedule=schedule, items=FEW))
+    tutor = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, items=FEW))
     item = tutor.next()
     tutor.monitor(answer(item, right(item)), None)
     knowledge = tutor.monitor(Trial(("x", "y"), "x", 1, "practice", block=2), None)
@@ -172,7 +172,7 @@ def test_trials_that_the_task_made_up_and_block_markers_do_no_harm(schedule):
 
 def test_settings_that_make_no_task_are_refused():
     with pytest.raises(InputError, match="no task"):
-        Tutor().next()
+        ParticipantModel().next()
     with pytest.raises(ValidationError, match="belong to the task"):
         TaskSettings(name="reversal", schedule="adaptive")
     with pytest.raises(ValidationError, match="same answer"):

@@ -15,7 +15,7 @@ import pytest
 import pyxdf
 from websockets.exceptions import ConnectionClosed
 
-from rewp.service.journal import UNKNOWN_TAIL
+from rewp.service.storage.journal import UNKNOWN_TAIL
 from support.command import decode, rewp
 from support.sender import INGEST, RATE, Experiment, same_trials
 from support.server import Server, until

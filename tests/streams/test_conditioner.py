@@ -9,7 +9,7 @@ from scipy import signal
 from rewp.common.errors import InputError
 from rewp.engine.marker import Marker
 from rewp.schema.rigs import Rig
-from rewp.streams.conditioner import Conditioner
+from rewp.streams.conditioning.conditioner import Conditioner
 from rewp.streams.source import Batch, Channel, Layout
 from support.amplifier import noise
 

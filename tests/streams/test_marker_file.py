@@ -6,8 +6,8 @@ import pytest
 from rewp.common.errors import InputError
 from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
+from rewp.streams.conditioning.rigs import presets
 from rewp.streams.marker_file import Setup, read_setup
-from rewp.streams.rigs import presets
 
 MAP = {"S 11": MarkerFields(event="trial", options=["Ä", "B"]), "31": MarkerFields(event="feedback", reward=0.5)}
 TOML = '[markers]\n"S 11" = { event = "trial", options = ["Ä", "B"] }\n31 = { event = "feedback", reward = 0.5 }\n'

@@ -2,8 +2,8 @@ import pytest
 
 from rewp.common.errors import InputError
 from rewp.schema.rigs import Rig
+from rewp.streams.conditioning.rigs import presets, read_rig, recognise, resolve
 from rewp.streams.labels import marker_label
-from rewp.streams.rigs import presets, read_rig, recognise, resolve
 from rewp.streams.source import Channel, Layout
 
 

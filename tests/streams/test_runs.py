@@ -5,7 +5,7 @@ from rewp.common.errors import InputError
 from rewp.engine.engine import Engine
 from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
-from rewp.streams.files.xdf_writer import XdfWriter
+from rewp.streams.files.xdf.writer import XdfWriter
 from rewp.streams.runs import open_runs, play
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import NAMES, RATE, joined, noise, write_brainvision, write_edf

@@ -1,9 +1,9 @@
 """Simulated people at the tasks."""
 
-from rewp.learning.reversal import Reversal
+from rewp.learning.tasks.reversal import Reversal
+from rewp.learning.tasks.vocabulary import WORDS
+from rewp.learning.tasks.words import PaperSchedule
 from rewp.learning.trial import Trial
-from rewp.learning.vocabulary import WORDS
-from rewp.learning.words import PaperSchedule
 
 
 def answer(item, choice, rt=None, block=1):

@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import roc_auc_score
 
 from rewp.calibration.training import train
-from rewp.decoders.epoch import DEFAULT_HORIZON, Evidence, bin_times
+from rewp.decoders.epoch import DEFAULT_HORIZON, LabelledEpoch, bin_times
 from rewp.decoders.montage import Montage
 
 CAP = ["Fp1", "Fp2", "F3", "Fz", "F4", "FCz", "C3", "Cz", "C4", "Pz", "Oz", "TP9", "TP10"]
@@ -23,7 +23,7 @@ def trials(count, *, seed=0, channels=CAP, effect=4, site="FCz", latency=0.3, si
     for background, won, size in zip(noise, draw.random(count) < wins, draw.random(count), strict=True):
         epoch = background[-len(times) :]
         epoch += effect * (won - 0.5) * wave(latency, site) + size_effect * (size - 0.5) * wave(0.32, "Pz")
-        made.append(Evidence(epoch, background, bool(won), float(size) if size_effect else None))
+        made.append(LabelledEpoch(epoch, background, bool(won), float(size) if size_effect else None))
     return made
 
 

@@ -8,7 +8,7 @@ from scipy import signal
 from rewp.decoders.decoder import Decoder
 from rewp.engine.engine import Engine
 from rewp.engine.marker import Marker
-from rewp.learning.tutor import Tutor
+from rewp.learning.participant import ParticipantModel
 from rewp.schema.markers import MarkerFields
 
 NAMES = ["Fz", "FCz", "Cz", "Pz", "C3", "C4", "TP9", "TP10"]
@@ -54,7 +54,7 @@ def write_map(path):
 def make_engine(rate=250, channels=NAMES, marker_map=MAP, decode=True, **options):
     fields = {label: MarkerFields(**meaning) for label, meaning in marker_map.items()}
     decoder = Decoder(channels) if decode else None
-    return Engine(rate, channels, fields, decoder=decoder, tutor=Tutor(rewards=[0, 1]), **options)
+    return Engine(rate, channels, fields, decoder=decoder, tutor=ParticipantModel(rewards=[0, 1]), **options)
 
 
 def drive(engine, eeg, stamps, markers, sizes=(250,), lateness=0.0):

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from rewp.common.errors import InputError
 from rewp.engine.marker import Marker
 from rewp.schema.rigs import Rig
-from rewp.streams.files import open_recording, xdf_writer
-from rewp.streams.files.xdf_format import BOUNDARY
-from rewp.streams.files.xdf_writer import XdfWriter, trim
+from rewp.streams.files import open_recording
+from rewp.streams.files.xdf import writer as xdf_writer
+from rewp.streams.files.xdf.chunks import BOUNDARY
+from rewp.streams.files.xdf.writer import XdfWriter, trim
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import (
     NAMES,

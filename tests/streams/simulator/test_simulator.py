@@ -8,7 +8,7 @@ from scipy import signal
 
 from rewp.common.errors import InputError
 from rewp.engine.engine import Engine
-from rewp.learning.tutor import Tutor
+from rewp.learning.participant import ParticipantModel
 from rewp.schema.learner import TaskSettings
 from rewp.schema.sessions import SimulatorSettings
 from rewp.streams.marker_file import read_setup
@@ -116,7 +116,7 @@ def test_impossible_caps_are_refused(channels, rate):
 @pytest.mark.parametrize("name", ["reversal", "words"])
 def test_the_feed_plays_a_task_in_closed_loop(name):
     task = TaskSettings(name=name, trials=12)
-    tutor, trials, batches = Tutor(task=task), [], []
+    tutor, trials, batches = ParticipantModel(task=task), [], []
     feed = SimulatedFeed(SimulatorSettings(speed=10_000), task, tutor.next, lambda: 500.0)
     engine = Engine(250, [channel.name for channel in feed.layout.channels], {}, tutor=tutor)
     for batch in iter(lambda: feed.pull(engine.wanted(), 0.01), None):
@@ -131,7 +131,7 @@ def test_the_feed_plays_a_task_in_closed_loop(name):
 
 def test_the_feed_waits_for_the_session_to_catch_up():
     task = TaskSettings(name="reversal")
-    feed = SimulatedFeed(SimulatorSettings(speed=10_000), task, Tutor(task=task).next, lambda: 0.0)
+    feed = SimulatedFeed(SimulatorSettings(speed=10_000), task, ParticipantModel(task=task).next, lambda: 0.0)
     markers = []
     while not len((batch := feed.pull(50, 0.01)).stamps) or batch.stamps[-1] < 11:
         markers += [json.loads(marker.label)["event"] for marker in batch.markers]
@@ -141,7 +141,7 @@ def test_the_feed_waits_for_the_session_to_catch_up():
 def test_the_feed_answers_feedback_on_the_clock():
     def eeg(reward):
         now = [10.0]
-        feed = SimulatedFeed(SimulatorSettings(plays=False), None, Tutor().next, lambda: now[0])
+        feed = SimulatedFeed(SimulatorSettings(plays=False), None, ParticipantModel().next, lambda: now[0])
         feed.pull(None, 0)
         now[0] = 11.0
         before = feed.pull(None, 0)

@@ -1,0 +1,1 @@
+"""The single-trial analyses of Philiastides et al. 2010."""

@@ -1,0 +1,1 @@
+"""Offline preprocessing, as each of the two papers describes it."""

@@ -1,0 +1,1 @@
+"""Writing the results as an HTML page, JSON and CSV tables."""

@@ -1,0 +1,1 @@
+"""The reward positivity and learning curves of Williams et al. 2019."""

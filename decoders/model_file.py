@@ -1,0 +1,239 @@
+"""A fitted decoder as data: a zip of one JSON file and plain arrays, never a pickle."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from ..common.channels import electrode
+from ..common.errors import InputError, NotFoundError
+from ..schema.limits import MAX_EEG_CHANNELS, MAX_HORIZON, MAX_JSON_BYTES, MAX_MODEL_BYTES, MIN_HORIZON
+from ..schema.neural import Quality
+from .epoch import bin_count
+from .fingerprints import KEPT, LENGTH
+from .matched_filter.effects import PriorEffects
+from .matched_filter.fit import OUTPUTS, Readout, TrainingState
+from .matched_filter.statistics import SufficientStatistics
+from .montage import Montage
+from .scaling import PlattScaler, SizeScale
+from .window_logistic import WindowFilters
+
+VERSION = 1
+METHODS = ("default", "paper")
+MAX_PRIORS = 100
+_HEADER, _REMEDY = "model.json", "Make one with `rewp calibrate`."
+_LARGEST_NUMBER = 1e18
+
+
+@dataclass(frozen=True)
+class Model:
+    """Its arrays are never changed: whoever goes on learning takes copies."""
+
+    quality: Quality
+    arrays: dict[str, np.ndarray]
+
+    @property
+    def horizon(self) -> float:
+        return self.quality.horizon
+
+    @classmethod
+    def of(
+        cls,
+        quality: Quality,
+        experience: TrainingState,
+        readout: Readout,
+        odds: tuple[PlattScaler, PlattScaler],
+        size: SizeScale,
+    ) -> "Model":
+        arrays = {
+            **vars(experience.sums),
+            **vars(experience.windows),
+            **vars(experience.earlier),
+            **vars(readout),
+            "blinks": experience.blinks,
+            "cued_eyes": experience.cued_eyes,
+            "prints": experience.prints,
+            "odds": [astuple(each) for each in odds],
+            "size": size.moments,
+        }
+        return cls(quality, {name: np.array(array) for name, array in arrays.items()})
+
+    def experience(self) -> TrainingState:
+        def copies(names: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
+            return {name: self.arrays[name].copy() for name in names}
+
+        arrays = self.arrays
+        return TrainingState(
+            Montage(self.quality.channels),
+            self.horizon,
+            SufficientStatistics(**copies(SufficientStatistics.shapes(0, 0))),
+            WindowFilters(**copies(WindowFilters.shapes(0))),
+            PriorEffects(arrays["effects"], arrays["errors"]),
+            arrays["blinks"].copy(),
+            arrays["cued_eyes"],
+            arrays["prints"].copy(),
+        )
+
+    def readout(self) -> Readout:
+        return Readout(self.arrays["filters"].copy(), self.arrays["offsets"].copy())
+
+    def odds(self) -> tuple[PlattScaler, PlattScaler]:
+        """For the trial's valence, and for the early one."""
+        whole, early = self.arrays["odds"].tolist()
+        return PlattScaler(*whole), PlattScaler(*early)
+
+    def size(self) -> SizeScale:
+        return SizeScale(self.arrays["size"])
+
+    def to_bytes(self) -> bytes:
+        """The same model always gives the same bytes."""
+        header = {"format": "rewp-model", "version": VERSION, "quality": self.quality.model_dump(mode="json")}
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+            for name, array in sorted(self.arrays.items()):
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                    np.lib.format.write_array(member, array.copy(order="C"), (1, 0), allow_pickle=False)
+        return data.getvalue()
+
+    def save(self, path: Path | str) -> None:
+        """A crash or a full disk leaves the file that was there."""
+        partial = Path(f"{path}.partial")
+        try:
+            partial.write_bytes(self.to_bytes())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+                    raise InputError(f"This unpacks to over {MAX_MODEL_BYTES >> 20} MB, so it is no model. {_REMEDY}")
+                quality = _read_header(archive)
+                arrays = {name: _read_array(archive, name, shape) for name, shape in _shapes(quality).items()}
+            _check_sense(arrays)
+        except InputError:
+            raise
+        except (ValueError, KeyError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            raise InputError(f"This is not a rewp model, or it was cut short. {_REMEDY}") from None
+        return cls(quality, arrays)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Model":
+        path = Path(path)
+        if not path.is_file():
+            raise NotFoundError(f"There is no model at {path}. {_REMEDY}")
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise InputError(f"{path.name} is over {MAX_MODEL_BYTES >> 20} MB, so it is no model. {_REMEDY}")
+        try:
+            return cls.from_bytes(path.read_bytes())
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
+
+
+def is_model(path: Path) -> bool:
+    """By its content, damaged or not."""
+    try:
+        return zipfile.Path(path, _HEADER).exists()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _damaged(fault: str) -> InputError:
+    return InputError(f"This model is damaged: {fault}. Use another copy, or calibrate again.")
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise _damaged("its summary holds a number that is not finite")
+    return number
+
+
+def _read_header(archive: zipfile.ZipFile) -> Quality:
+    with archive.open(_HEADER) as member:
+        header = json.loads(member.read(MAX_JSON_BYTES), parse_float=_finite, parse_constant=_finite)
+    if not isinstance(header, dict) or header["format"] != "rewp-model":
+        raise ValueError
+    if header["version"] != VERSION:
+        raise InputError(
+            f"This model has format version {str(header['version'])[:20]}, and this rewp reads version {VERSION}. "
+            "Update rewp, or calibrate again."
+        )
+    try:
+        quality = Quality.model_validate_json(json.dumps(header["quality"]), strict=True)
+    except ValidationError as error:
+        raise _damaged(
+            f"its summary has no valid `{str(next(iter(error.errors()[0]['loc']), 'quality'))[:40]}`"
+        ) from None
+    channels, scalp = quality.channels, quality.scalp
+    if not 0 < len(set(map(electrode, channels))) == len(channels) <= MAX_EEG_CHANNELS:
+        raise _damaged(f"it must have 1 to {MAX_EEG_CHANNELS} different channels")
+    if quality.method not in METHODS or not MIN_HORIZON <= quality.horizon <= MAX_HORIZON:
+        raise _damaged("its method or horizon is not one that rewp has")
+    if not 0 <= quality.priors <= MAX_PRIORS or quality.trials < 0:
+        raise _damaged("its count of trials or of priors is impossible")
+    if scalp and {len(scalp.positions), *map(len, scalp.patterns.values())} != {len(scalp.channels)}:
+        raise _damaged("its scalp patterns do not fit its channels")
+    for score in filter(None, (quality.valence, quality.early, quality.magnitude, quality.sensory)):
+        if not (0 <= score.auc <= 1 and 0 <= score.low <= score.high <= 1 and score.trials >= 0):
+            raise _damaged("it claims an AUC that is impossible")
+    return quality
+
+
+def _shapes(quality: Quality) -> dict[str, tuple[int, ...]]:
+    """A length of -1 may be anything up to 3."""
+    size, bins = len(quality.channels), bin_count(quality.horizon)
+    return {
+        **SufficientStatistics.shapes(size, bins),
+        **WindowFilters.shapes(size),
+        "effects": (quality.priors, 2, bins, size),
+        "errors": (quality.priors, 2),
+        "filters": (OUTPUTS, bins, size),
+        "offsets": (OUTPUTS,),
+        "blinks": (size + 1,),
+        "cued_eyes": (-1, size),
+        "prints": (KEPT, LENGTH),
+        "odds": (2, 3),
+        "size": (3, 3),
+    }
+
+
+def _read_array(archive: zipfile.ZipFile, name: str, expected: tuple[int, ...]) -> np.ndarray:
+    """The header is checked first, because NumPy would set aside whatever memory it asks for."""
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, kind = np.lib.format.read_array_header_1_0(member)
+        fits = len(shape) == len(expected) and all(
+            found == wanted or (wanted < 0 <= found <= min(3, expected[-1] - 1))
+            for found, wanted in zip(shape, expected, strict=True)
+        )
+        if not fits or kind not in (np.dtype("<f4"), np.dtype("<f8")):
+            raise _damaged(f"`{name}` does not fit its channels and horizon")
+        member.seek(0)
+        array = np.lib.format.read_array(member, allow_pickle=False)
+    if not (np.abs(array) < _LARGEST_NUMBER).all():
+        raise _damaged(f"`{name}` holds a number that is not finite")
+    return np.ascontiguousarray(array).reshape(shape)
+
+
+def _check_sense(arrays: dict[str, np.ndarray]) -> None:
+    """What would otherwise fail in the middle of a session."""
+    squares = [arrays["scatter"], arrays["gram"], arrays["size"], arrays["lags"][0], *arrays["curvature"]]
+    for square in squares:
+        scale = np.abs(square).max()
+        if np.abs(square - square.T).max() > 1e-4 * scale or np.linalg.eigvalsh(square)[0] < -1e-4 * scale:
+            raise _damaged("it holds a covariance that no data could give")
+    cued, blinks = arrays["cued_eyes"], arrays["blinks"]
+    if not np.allclose(cued @ cued.T, np.eye(len(cued)), atol=1e-4) or (blinks[-1] and not blinks[:-1].any()):
+        raise _damaged("its eye movements have no direction")
+    slopes, _, spreads = arrays["odds"].T
+    if arrays["samples"] < 0 or (arrays["errors"] <= 0).any() or (slopes <= 0).any() or (spreads <= 0).any():
+        raise _damaged("it holds a count or a scale that is not positive")

@@ -1,0 +1,1 @@
+"""Fitting learning models to a finished table of choices."""

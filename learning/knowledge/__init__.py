@@ -1,0 +1,1 @@
+"""Knowledge tracing: which items the participant knows, and forecasts of what they will retain."""

@@ -1,0 +1,149 @@
+"""Which items a participant knows, from answers, response times and the EEG."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import exp, log
+
+import numpy as np
+
+from ..recent import Recent
+from ..trial import Neural, Trial
+from . import memory
+from .guess_regressor import GuessRegressor
+from .memory import Person, Trace
+
+CANDIDATES = 1024
+SAMPLE = 24
+MIN_CAPACITY = 500
+EVIDENCE_KEPT = 0.998
+TEMPER = 0.8
+"""None of so few candidates is the person, so each answer counts for less than Bayes' rule says."""
+MISTAKES_REMEMBERED = 3
+OPTIONS_EXAMINED = 8
+UNMET = -1
+"""The row that stands for any item not yet shown."""
+
+
+@dataclass
+class _Item:
+    row: int
+    showings: int = 0
+    missed: tuple[str, ...] = ()
+    """The wrong answers that were given last."""
+
+
+class Tracker:
+    """Follows every item under many candidate persons, and weighs these by how well they foretold the answers."""
+
+    def __init__(self, items: int = 0) -> None:
+        capacity = max(items, MIN_CAPACITY)
+        self._persons = memory.candidates(CANDIDATES)
+        self._evidence = np.zeros(CANDIDATES)
+        self._weights = np.full(CANDIDATES, 1 / CANDIDATES)
+        # Rows take memory only once they are written.
+        self._traces = np.zeros((capacity + 1, 2, CANDIDATES), np.float32)
+        self._traces[UNMET] = memory.unmet(self._persons)[:2]
+        self._last_shown = np.zeros(capacity + 1)
+        self._items: dict[str, _Item] = {}
+        self._owners: Recent[str, str] = Recent()
+        self._now = 0
+        self._slowness = GuessRegressor(threshold=2)
+        # Tested on every trial and in two ways, the EEG must clear a higher bar.
+        self._size, self._valence = GuessRegressor(threshold=3), GuessRegressor(threshold=3)
+
+    @property
+    def met(self) -> list[str]:
+        """From the item shown longest ago to the last."""
+        return list(self._items)
+
+    @property
+    def eeg(self) -> GuessRegressor:
+        """The better of the decoded size of the prediction error and its decoded valence."""
+        return max(self._size, self._valence, key=lambda cue: cue.proof)
+
+    def showings(self, stimulus: str) -> int:
+        return self._items[stimulus].showings if stimulus in self._items else 0
+
+    def start_afresh(self) -> None:
+        """The old names stand for new items. What is known of the person stays."""
+        self._items.clear()
+        self._owners.clear()
+
+    def wait(self) -> None:
+        """A trial passes that shows nothing of any item."""
+        self._now += 1
+
+    def observe(self, stimulus: str, trial: Trial, correct: bool, neural: Neural | None) -> float:
+        """Take in an answer, and give the probability that it was a guess."""
+        persons, trace = self._persons, self._trace(stimulus)
+        known = memory.recall(persons, trace)
+        luck = memory.lucky(persons, len(trial.options) or 2, self._excluded(stimulus, trial.options))
+        right, knew = memory.p_correct(persons, known, luck), memory.p_knew(persons, known, luck, correct)
+        self._reweigh(right if correct else 1 - right)
+
+        # The cues revise this answer, but not the candidates: they were themselves measured against those.
+        slowness = log(max(trial.rt, 0.05)) if trial.rt is not None else None
+        knew = self._consult(knew, {self._slowness: slowness}, self._slowness)
+        if correct and neural:
+            p = None if neural.p_positive is None else min(max(neural.p_positive, 1e-6), 1 - 1e-6)
+            values = {self._size: neural.abs_rpe, self._valence: None if p is None else log(p / (1 - p))}
+            knew = self._consult(knew, values, self.eeg)
+
+        item = self._items.pop(stimulus, None) or _Item(self._free_row())
+        self._items[stimulus] = item
+        item.showings += 1
+        if correct and trial.choice is not None:
+            self._owners[trial.choice] = stimulus
+        elif trial.choice is not None:
+            item.missed = (*item.missed, trial.choice)[-MISTAKES_REMEMBERED:]
+        self._traces[item.row] = memory.shown(persons, trace, knew, correct)[:2]
+        self._last_shown[item.row] = self._now
+        self._now += 1
+        return min(max(1 - float(knew @ self._weights), 0), 1)
+
+    def sample(self, stimuli: Iterable[str]) -> tuple[Person, Trace]:
+        """Equally likely persons, and under each the traces of these items, met or not: (items, persons)."""
+        which = np.searchsorted(self._weights.cumsum(), (np.arange(SAMPLE) + 0.5) / SAMPLE)
+        rows = np.array([item.row if (item := self._items.get(stimulus)) else UNMET for stimulus in stimuli])[:, None]
+        cells = rows * 2 * CANDIDATES + which
+        held, stability = (self._traces.take(at).astype(float) for at in (cells, cells + CANDIDATES))
+        return self._persons.pick(which), Trace(held, stability, (self._now - self._last_shown[rows]) * (rows != UNMET))
+
+    def _trace(self, stimulus: str) -> Trace:
+        if item := self._items.get(stimulus):
+            held, stability = self._traces[item.row].astype(float)
+            return Trace(held, stability, self._now - self._last_shown[item.row])
+        return memory.unmet(self._persons)
+
+    def _excluded(self, stimulus: str, options: tuple[str, ...]) -> np.ndarray:
+        """How many options are known to be wrong: just tried in vain, or the answer of another item that is known."""
+        item, total = self._items.get(stimulus), np.zeros(CANDIDATES)
+        some = options[:OPTIONS_EXAMINED]
+        for option in some:
+            if item and option in item.missed and self._owners.get(option) != stimulus:
+                mistake = Trace(np.ones(1), self._persons.first_stability, self._trace(stimulus).lag)
+                total += memory.recall(self._persons, mistake)
+            elif (owner := self._owners.get(option, stimulus)) != stimulus:
+                total += memory.recall(self._persons, self._trace(owner))
+        return total * len(options) / max(len(some), 1)
+
+    def _reweigh(self, likelihood: np.ndarray) -> None:
+        self._evidence = EVIDENCE_KEPT * self._evidence + TEMPER * np.log(likelihood)
+        weights = np.exp(self._evidence - self._evidence.max())
+        self._weights = weights / weights.sum()
+
+    def _consult(
+        self, knew: np.ndarray, values: dict[GuessRegressor, float | None], trusted: GuessRegressor
+    ) -> np.ndarray:
+        """Revise `knew` by the trusted cue; only then do the cues learn from this trial."""
+        odds = 1.0
+        for cue, value in values.items():
+            if value is not None and np.isfinite(value):
+                odds *= exp(cue.log_odds_of_guess(value)) if cue is trusted else 1
+                cue.update(value, 1 - float(knew @ self._weights))
+        return knew / (knew + (1 - knew) * odds) if odds != 1 else knew
+
+    def _free_row(self) -> int:
+        if len(self._items) < len(self._traces) - 1:
+            return len(self._items)
+        return self._items.pop(next(iter(self._items))).row

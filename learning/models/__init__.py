@@ -1,0 +1,1 @@
+"""Reinforcement-learning models of the participant, updated after every trial."""

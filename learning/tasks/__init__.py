@@ -1,0 +1,1 @@
+"""The rules by which a session decides what to show next."""

@@ -1,0 +1,1 @@
+"""Calibrations, reports and other heavy work, in processes of their own."""

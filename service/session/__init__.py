@@ -1,0 +1,1 @@
+"""Running sessions: acquisition, decoding and publishing."""

@@ -1,0 +1,1 @@
+"""Turning what an amplifier sends into EEG in microvolts and markers."""

@@ -1,0 +1,1 @@
+"""Reading and writing XDF files piece by piece."""
