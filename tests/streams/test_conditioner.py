@@ -194,7 +194,7 @@ def test_any_chunking_gives_the_same(steps, cuts, hold, scale, flat):
     ("source", "cause"),
     [
         (layout("AUX1", "Counter"), "holds no EEG"),
-        (layout(*(f"E{n}" for n in range(257))), "limit is 256"),
+        (layout(*(f"E{n}" for n in range(301))), "limit is 300"),
         (layout("Cz", rate=50), "50 Hz"),
         (layout("Cz", rate=0), "no regular rate"),
     ],
