@@ -27,6 +27,7 @@ from .timing import BREAK, LARGEST_STAMP
 from .trials import Observer, TrialConsumers, follow
 
 MAX_COMPLAINTS = 50
+BEHAVIOUR = ("block", "stimulus", "choice", "rt", "reward")
 
 
 class Engine:
@@ -217,7 +218,8 @@ class Engine:
         if self._assembler.paused:
             task.given_up = "the session was paused"
         self.trials += 1
-        behaviour: dict[str, Any] = vars(feedback.trial) | {"options": list(feedback.trial.options) or None}
+        behaviour: dict[str, Any] = {name: getattr(feedback.trial, name) for name in BEHAVIOUR}
+        behaviour["options"] = list(feedback.trial.options) or None
         onset = task.near / self.signal.rate if task.near is not None else self._extrapolated(task.stamp)
         event = TrialEvent(trial=self.trials, run=self.run, onset=onset, stamp=task.stamp, id=feedback.id, **behaviour)
         yield from follow(event, feedback, marker, task, self.signal, self.readers)

@@ -14,6 +14,14 @@ class Trial:
     rt: float | None = None
     block: int = 1
     """When it changes, the old names stand for new items and values start afresh."""
+    valence: int | None = None
+    """The user's own label, 1 or -1. Like `expected` and `rpe`, it overrules what rewp would derive."""
+    expected: float | None = None
+    """The user's own value of the choice before the feedback, in the task's reward units."""
+    rpe: float | None = None
+    """The user's own prediction error, in the task's reward units."""
+    stages: tuple["Trial", ...] = ()
+    """In a trial with several choices, those before the last, in order. Each has no reward of its own."""
 
     @property
     def decided(self) -> bool:
@@ -27,3 +35,7 @@ class Neural:
 
     p_positive: float | None = None
     abs_rpe: float | None = None
+    evidence: float | None = None
+    """The log-likelihood ratio of better against worse, in nats."""
+    weak: bool = True
+    """The decoder has not been shown to beat chance."""

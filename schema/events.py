@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from .base import ResponseModel
-from .learner import Knowledge, LearnerEstimate, LoopMode
+from .learner import Knowledge, LearnerEstimate, LoopMode, Steering
 from .neural import Components, Magnitude, Valence
 
 Level = Literal["info", "warning", "error"]
@@ -114,6 +114,18 @@ class KnowledgeEvent(ResponseModel):
     knowledge: Knowledge
 
 
+class SteeringEvent(ResponseModel):
+    """Follows each trial of a task that the EEG steers, and any trial that has an `id` but no reward."""
+
+    type: Literal["steering"] = "steering"
+    seq: int = 0
+    trial: int
+    id: int | str | None = None
+    loop: LoopMode
+    """Where the evidence came from."""
+    steering: Steering
+
+
 class StatusEvent(ResponseModel):
     """Something that the experimenter should know."""
 
@@ -126,7 +138,7 @@ class StatusEvent(ResponseModel):
     channel: str | None = None
 
 
-Event = EarlyEvent | TrialEvent | OutcomeEvent | KnowledgeEvent | StatusEvent
+Event = EarlyEvent | TrialEvent | OutcomeEvent | KnowledgeEvent | SteeringEvent | StatusEvent
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 

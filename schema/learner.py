@@ -81,7 +81,55 @@ class Knowledge(ResponseModel):
     retention: Interval | None = None
     """The same, after a delay worth 100 trials."""
     trials_to_mastery: Interval | None = None
-    """Forecast of the trials still needed. docs/learning.md defines mastery."""
+    """Forecast of the trials still needed. docs/learning.md defines mastery. Null once the task has given up."""
+
+
+class Decision(ResponseModel):
+    """How a round of choosing ended."""
+
+    option: str | None
+    """Null if the round ended undecided."""
+    p: float
+    """The probability that `option` is wanted. Without an option, that of the likeliest one."""
+
+
+class Selection(ResponseModel):
+    """Where a round of choosing stands after a showing."""
+
+    phase: Literal["calibration", "choosing"]
+    round: int
+    """Counted from 1 in each phase."""
+    showings: int
+    """In this round so far."""
+    target: str | None = None
+    """In calibration, the option that the person was told to want."""
+    posterior: dict[str, float]
+    """For each option, the probability that it is the wanted one."""
+    p_none: float
+    """The probability that none is wanted. With `posterior` it sums to 1."""
+    decision: Decision | None = None
+    """On the last showing of a round of choosing."""
+
+
+class Policy(ResponseModel):
+    """What an agent has learned about the stimulus of this trial."""
+
+    stimulus: str | None
+    approval: dict[str, Interval]
+    """For each option, how often the person approves of it."""
+    best: str
+    """The option most likely to be approved of."""
+
+
+class Steering(ResponseModel):
+    """What the loop was fed for one trial, and what the task made of it."""
+
+    evidence: float | None
+    """The log-likelihood ratio of better against worse, in nats, or its sham. Null if there is none."""
+    weak: bool = True
+    """The decoder has not been shown to beat chance."""
+    selection: Selection | None = None
+    policy: Policy | None = None
 
 
 class TaskSettings(RequestModel):
@@ -119,4 +167,14 @@ class NextItem(ResponseModel):
     stimulus: str | None = None
     options: list[str] = []
     rewards: dict[str, float] = {}
-    """What each option pays if it is chosen."""
+    """What each option pays if it is chosen. Empty where the EEG is the only reward."""
+    proposal: str | None = None
+    """The option to show, in a task where the machine acts and the person watches. Report it as the `choice`."""
+    round: int | None = None
+    """Counted from 1 in calibration, and again from 1 afterwards."""
+    target: str | None = None
+    """In a calibration round, the option that the person must be told to want."""
+    decision: Decision | None = None
+    """How the round that has just ended came out. It comes with the next round's first proposal, or with `stop`."""
+    message: str | None = None
+    """With `stop`, why the task ended, if it did not reach its goal."""
