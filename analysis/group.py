@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from ..common.errors import InputError
+from ..common.parallel import run_parallel
 from ..common.progress import Progress, silent
 from ..streams.marker_file import Setup
 from .folders import open_folder, setup_of
-from .parallel import share_out
 from .person import Person, analyse
 from .report.outputs import prepare, write
 from .report.page import render
@@ -55,7 +55,7 @@ def group_report(
             tasks[folder.name] = partial(_analyse, folder.absolute(), setup_of(folder, markers, rig), eyes, seed)
         except InputError as error:
             outcomes[folder.name] = str(error)
-    for name, outcome in share_out(tasks, jobs, scheduler):
+    for name, outcome in run_parallel(tasks, jobs, scheduler):
         outcomes[name] = outcome
         progress(0.95 * len(outcomes) / len(folders), f"Finished {name} ({len(outcomes)} of {len(folders)})")
     finished = {name: outcome for name in names if isinstance(outcome := outcomes[name], Finished)}

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from rewp.analysis.files import report_files
-from rewp.analysis.parallel import share_out
 from rewp.common.errors import InputError
+from rewp.common.parallel import run_parallel
 from support.command import rewp
 from support.feedback_runs import FeedbackRun
 
@@ -75,7 +75,7 @@ def test_a_group_in_which_nobody_can_be_read(study, tmp_path):
 
 def test_a_process_that_dies_costs_only_its_own_task():
     tasks = {"dies": partial(os._exit, 1), "raises": partial(int, "x"), "a": partial(abs, -1), "b": partial(abs, -2)}
-    outcomes = dict(share_out(tasks, 2, None))
+    outcomes = dict(run_parallel(tasks, 2, None))
     assert (outcomes["a"], outcomes["b"]) == (1, 2)
     assert "process ended" in outcomes["dies"] and "ValueError" in outcomes["raises"]
 

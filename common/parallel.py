@@ -1,4 +1,4 @@
-"""Sharing people out among processes, or among the workers of a Dask cluster."""
+"""Running one task for each person in parallel: in local processes, or on the workers of a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -6,16 +6,21 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
-from ..common.errors import InputError
+from .errors import InputError
 
 CONNECT_TIMEOUT = 10
+"""Seconds to wait for a Dask scheduler, and then for its first worker."""
 Result = TypeVar("Result")
 
 
-def share_out(
-    tasks: Mapping[str, Callable[[], Result]], jobs: int, scheduler: str | None
+def run_parallel(
+    tasks: Mapping[str, Callable[[], Result]], jobs: int, scheduler: str | None = None
 ) -> Iterator[tuple[str, Result | str]]:
-    """Each task's name with its result, or with why it has none, as they finish. One failure costs no other."""
+    """Yield each task's name with its result as it finishes, or with a message that says why it failed.
+
+    One task's failure does not stop the others. Tasks and results must be picklable. `jobs` counts processes, or is
+    -1 for every core. With the address of a Dask `scheduler`, its workers are used instead.
+    """
     waiting = dict(tasks)
     with _backend(min(effective_n_jobs(jobs), len(tasks) or 1), scheduler):
         work = (delayed(_attempt)(name, task) for name, task in tasks.items())
