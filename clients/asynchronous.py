@@ -191,11 +191,11 @@ class AsyncClient:
 
     async def calibrate(self, *, progress: Progress | None = None, **request: Any) -> Calibration:
         """Fit a model and wait for it. The keywords are the fields of `CalibrationRequest`, such as `sessions`."""
-        return await self._work(Calibration, "/calibrations", request, progress)
+        return await self._run_job(Calibration, "/calibrations", request, progress)
 
     async def report(self, to: File, *, progress: Progress | None = None, **request: Any) -> dict[str, Any]:
         """Write the papers' analyses as HTML, and return their numbers. The keywords are those of `DataRequest`."""
-        job = await self._work(Job, "/reports", request, progress)
+        job = await self._run_job(Job, "/reports", request, progress)
         await self._save(f"/reports/{job.id}/file", to)
         return await self._call(dict[str, Any], "GET", f"/reports/{job.id}/numbers")
 
@@ -210,7 +210,7 @@ class AsyncClient:
         await asyncio.sleep(RETRY_SECONDS)
         return deadline
 
-    async def _work(self, kind: type[J], path: str, request: dict[str, Any], progress: Progress | None) -> J:
+    async def _run_job(self, kind: type[J], path: str, request: dict[str, Any], progress: Progress | None) -> J:
         job = await self._call(kind, "POST", path, json=_body(request))
         while job.status == "running":
             await asyncio.sleep(0.2)

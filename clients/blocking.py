@@ -26,7 +26,7 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-class _Shell(Generic[Inner]):
+class _BlockingWrapper(Generic[Inner]):
     def __init__(self, inner: Inner, loop: asyncio.AbstractEventLoop) -> None:
         self._inner, self._loop = inner, loop
 
@@ -42,13 +42,13 @@ class _Shell(Generic[Inner]):
 
 def _blocking(method: Callable[Concatenate[Inner, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
     @functools.wraps(method)
-    def call(self: _Shell[Inner], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call(self: _BlockingWrapper[Inner], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._run(method(self._inner, *args, **kwargs))
 
     return call
 
 
-class Sender(_Shell[AsyncSender]):
+class Sender(_BlockingWrapper[AsyncSender]):
     """Delivers in order and exactly once, through outages. `push` and `mark` never wait, so they suit a frame loop."""
 
     def __init__(self, inner: AsyncSender, loop: asyncio.AbstractEventLoop) -> None:
@@ -75,7 +75,7 @@ class Sender(_Shell[AsyncSender]):
         self._run(self._inner.__aexit__(kind))
 
 
-class Client(_Shell[AsyncClient]):
+class Client(_BlockingWrapper[AsyncClient]):
     """A connection to `rewp serve`, with the settings and calls of `AsyncClient`."""
 
     def __init__(

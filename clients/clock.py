@@ -1,4 +1,4 @@
-"""From the sender's clock to the service's."""
+"""Estimates the offset between a sender's clock and the service's from round trips (Cristian's algorithm)."""
 
 from collections import deque
 
@@ -10,6 +10,7 @@ SLEW = 500e-6
 STEP = 0.05
 """An error that is proved to be larger than this means that a clock was reset or suspended."""
 RECENT = 64
+"""How many round trips are compared. They span about half a minute, over which drift stays near a millisecond."""
 
 
 class ClockOffset:
@@ -23,7 +24,7 @@ class ClockOffset:
         self._in_use: tuple[float, float] | None = None
 
     def add(self, sent: float, answered: float, received: float) -> None:
-        """One round trip. `answered` is on the service's clock, the others on the sender's."""
+        """Add one round trip. `answered` is on the service's clock, the others on the sender's."""
         uncertainty, offset = abs(received - sent) / 2, answered - (sent + received) / 2
         if abs(offset - self.offset) > uncertainty + self.uncertainty + STEP:
             self._trips.clear()
@@ -32,7 +33,7 @@ class ClockOffset:
         self.uncertainty, self.offset = min(self._trips)
 
     def convert(self, stamps: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Stamps on the service's clock. A better estimate is eased in, so that they keep their spacing."""
+        """Put stamps on the service's clock. A new estimate takes effect gradually, so samples stay evenly spaced."""
         if self._in_use is None:
             return stamps + self.offset
         since, offset = self._in_use
@@ -40,7 +41,7 @@ class ClockOffset:
         return stamps + offset + np.clip(self.offset - offset, -room, room)
 
     def advance(self, stamps: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Convert the next stamps of the EEG, from whose end later conversions go on."""
+        """Convert the stamps of the next EEG chunk, and remember the offset at its end for later conversions."""
         converted = self.convert(stamps)
         self._in_use = float(stamps[-1]), float(converted[-1] - stamps[-1])
         return converted

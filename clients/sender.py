@@ -1,4 +1,4 @@
-"""EEG and markers into a session, over its ingest websocket."""
+"""Sends EEG and markers to a session over its ingest websocket, and reconnects when that fails."""
 
 import asyncio
 import json
@@ -24,12 +24,15 @@ from .transport import CONFLICT, RETRY_SECONDS, Transport
 log = logging.getLogger(__name__)
 
 FIRST_PINGS = 8
+"""Round trips made on connecting, so that the first stamps already have a good clock offset."""
 PING_SECONDS = 0.5
+"""The time between later round trips, each of which also acknowledges the messages before it."""
 MESSAGE_VALUES = 1 << 18
+"""The most values in one EEG message (1 MiB), which keeps it well below the service's limit."""
 
 
 def marker_json(marker: str | MarkerFields | None, fields: dict[str, Any]) -> dict[str, Any]:
-    """A checked marker, under a key that makes it count once however often it is sent."""
+    """Validate a marker and give it a unique key, so that it counts once however often it is sent."""
     if (marker is None) == (not fields):
         raise ValueError('give either a label, or fields such as event="feedback"')
     sent = SentMarker(marker=MarkerFields(**fields) if marker is None else marker, key=uuid.uuid4().hex)
@@ -40,11 +43,14 @@ class AsyncSender:
     """Delivers in order and exactly once, through outages. `push` and `mark` never wait, and suit any thread."""
 
     def __init__(self, transport: Transport, session: SessionState, clock: Callable[[], float], limit: int) -> None:
-        self._transport, self._session, self._clock, self._limit = transport, session, clock, limit
+        self._transport = transport
+        self._session = session
+        self._clock = clock
+        self._limit = limit
         self._outbox = Outbox()
         self._lock = threading.Lock()
         self._loop = asyncio.get_running_loop()
-        self._work, self._hurry, self._opened = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._queued, self._ping_now, self._opened = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._refusal: str | None = None
         self.problem: ServiceError | None = None
         """Why nothing is being delivered now. None while all is well."""
@@ -84,17 +90,17 @@ class AsyncSender:
         """Wait until the service has acknowledged everything."""
         deadline = time.monotonic() + timeout
         while self._outbox.size and not self._task.done() and time.monotonic() < deadline:
-            self._hurry.set()
+            self._ping_now.set()
             await asyncio.sleep(0.005)
         if self._outbox.size:
             with self._lock:
-                owed = self._outbox.owed()
+                undelivered = self._outbox.undelivered()
             cause = self.problem or ServiceError(f"no acknowledgement within {timeout:g} s")
-            raise type(cause)(f"{owed} were not delivered: {cause}", cause.status)
+            raise type(cause)(f"{undelivered} were not delivered: {cause}", cause.status)
         self._raise_refusal()
 
     async def close(self, timeout: float = 10) -> None:
-        """Deliver what is left, then hang up."""
+        """Deliver what is left, then close the connection."""
         try:
             await self.flush(timeout)
         finally:
@@ -114,17 +120,17 @@ class AsyncSender:
         self._raise_if_ended()
         return self
 
-    def _add(self, parcels: list[tuple[NDArray[np.float64], NDArray[np.float32] | dict[str, Any]]]) -> None:
+    def _add(self, messages: list[tuple[NDArray[np.float64], NDArray[np.float32] | dict[str, Any]]]) -> None:
         self._raise_if_ended()
-        if not all(np.isfinite(stamps).all() for stamps, _ in parcels):
+        if not all(np.isfinite(stamps).all() for stamps, _ in messages):
             raise ValueError("stamps must be finite numbers of seconds")
         with self._lock:
             if self._outbox.size > self._limit:
                 cause = self.problem or "the service cannot keep up; call flush() between pushes"
-                raise BacklogError(f"{self._outbox.owed()} are waiting, and no more can be kept: {cause}")
-            for stamps, content in parcels:
+                raise BacklogError(f"{self._outbox.undelivered()} are waiting, and no more can be kept: {cause}")
+            for stamps, content in messages:
                 self._outbox.add(stamps, content)
-        self._loop.call_soon_threadsafe(self._work.set)
+        self._loop.call_soon_threadsafe(self._queued.set)
         self._raise_refusal()
 
     def _raise_if_ended(self) -> None:
@@ -141,20 +147,19 @@ class AsyncSender:
             while True:
                 try:
                     async with self._transport.socket(f"/sessions/{self._session.id}/ingest") as socket:
-                        await self._converse(socket)
+                        await self._exchange(socket)
                 except ServiceError as error:
-                    news, self.problem = self.problem is None or error.status != self.problem.status, error
-                    if not self._opened.is_set() or not (
-                        isinstance(error, UnreachableError) or error.status == CONFLICT
-                    ):
+                    previous, self.problem = self.problem, error
+                    temporary = isinstance(error, UnreachableError) or error.status == CONFLICT
+                    if not (temporary and self._opened.is_set()):
                         return
-                    if news:
+                    if previous is None or previous.status != error.status:
                         log.warning("Keeping EEG and markers to send later: %s", error)
                 await asyncio.sleep(RETRY_SECONDS)
         finally:
             self._opened.set()
 
-    async def _converse(self, socket: ClientConnection) -> None:
+    async def _exchange(self, socket: ClientConnection) -> None:
         held = json.loads(await socket.recv())["samples"]
         with self._lock:
             self._outbox.rewind(held)
@@ -169,8 +174,8 @@ class AsyncSender:
             while True:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(PING_SECONDS):  # `wait_for` can swallow a cancellation.
-                        await self._hurry.wait()
-                self._hurry.clear()
+                        await self._ping_now.wait()
+                self._ping_now.clear()
                 await self._ping(socket)
         finally:
             writer.cancel()
@@ -178,13 +183,13 @@ class AsyncSender:
 
     async def _write(self, socket: ClientConnection) -> None:
         while True:
-            self._work.clear()
+            self._queued.clear()
             with self._lock:
                 message = self._outbox.take()
-            await (self._work.wait() if message is None else socket.send(message))
+            await (self._queued.wait() if message is None else socket.send(message))
 
     async def _ping(self, socket: ClientConnection) -> None:
-        """One round trip, which times the clocks and acknowledges all that went before it."""
+        """Make one round trip, which measures the clock offset and acknowledges every message sent before it."""
         in_flight, sent = self._outbox.in_flight, self._clock()
         await socket.send(json.dumps({"type": "ping", "sent": sent}))
         while (answer := json.loads(await socket.recv()))["type"] != "pong":

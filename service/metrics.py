@@ -1,4 +1,4 @@
-"""What Prometheus reads. No label names a participant or a session."""
+"""The metrics served to Prometheus. No label names a participant or a session."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""The process that serves: its socket, its tuning, and a clean stop."""
+"""Runs the service under uvicorn: opens the socket, tunes the interpreter for latency, and stops cleanly."""
 
 import asyncio
 import gc
@@ -19,11 +19,12 @@ from ..common.errors import InputError
 from ..decoders.decoder import Decoder
 from ..schema.limits import MAX_MESSAGE_BYTES, MAX_SESSIONS
 from .api.app import create_app
+from .logs import queued_logging
 from .service import Service
 from .settings import Settings, is_loopback
 
 THREAD_SWITCH = 0.0002
-"""Python's default lets a busy thread hold a trial back for 5 ms at a time."""
+"""Seconds between thread switches. With Python's default, a busy thread holds a trial back for 5 ms at a time."""
 
 
 class Server(uvicorn.Server):
@@ -72,9 +73,7 @@ class Server(uvicorn.Server):
 def open_server(settings: Settings) -> Iterator[Server]:
     os.umask(0o077)
     sys.setswitchinterval(THREAD_SWITCH)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("rewp").setLevel(settings.log_level.upper())
-    with closing(Service(settings.data)) as service, _listen(settings) as listener:
+    with queued_logging(settings.log_level), closing(Service(settings.data)) as service, _listen(settings) as listener:
         if not settings.token and not is_loopback(settings.host):
             settings = settings.model_copy(update={"token": _own_token(service)})
         yield Server(service, settings, listener)

@@ -1,4 +1,4 @@
-"""The routes put together, behind their guards."""
+"""Builds the FastAPI application from the routes, the access checks and the size limits."""
 
 from importlib.metadata import version
 
@@ -9,8 +9,8 @@ from fastapi.security import HTTPBearer
 from ..service import Service
 from ..settings import Settings
 from . import jobs, library, machine, results, sessions, sockets
+from .access import AccessControl
 from .bodies import BodyLimits
-from .guard import Guard
 from .pages import add_pages
 from .problems import DOCUMENTED, answer_problems
 
@@ -31,7 +31,7 @@ def create_app(service: Service, settings: Settings) -> FastAPI:
         responses=DOCUMENTED,
     )
     app.state.service = service
-    # `Guard` checks the token. This only gives the reference its Authorize button.
+    # `AccessControl` checks the token. This only gives the reference its Authorize button.
     authorize = [Security(HTTPBearer(auto_error=False))] if settings.token else []
     for routes in (sessions, results, jobs, library, machine):
         app.include_router(routes.router, dependencies=authorize)
@@ -39,7 +39,7 @@ def create_app(service: Service, settings: Settings) -> FastAPI:
     add_pages(app)
     answer_problems(app)
     app.add_middleware(BodyLimits)
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(AccessControl, settings=settings)
     if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app

@@ -14,6 +14,8 @@ _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
 
 class BodyLimits:
+    """ASGI middleware that refuses a body as soon as its header or its bytes pass the route's limit."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -55,6 +57,7 @@ def is_multipart(headers: Headers) -> bool:
 
 
 def too_deep(text: bytes | bytearray) -> bool:
+    """Whether JSON is nested past the limit. Brackets are counted, because a parser would recurse that deep."""
     if text.count(b"[") + text.count(b"{") <= MAX_JSON_DEPTH:
         return False
     brackets = np.frombuffer(_NOT_BRACKETS.sub(b"", text), np.uint8)

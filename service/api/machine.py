@@ -1,4 +1,4 @@
-"""The service itself, and what is plugged into its machine."""
+"""Routes about the service itself: its health, its clock, and the streams and rig presets that it knows."""
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest

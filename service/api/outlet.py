@@ -1,4 +1,4 @@
-"""A websocket that is only written to."""
+"""Sends on a websocket, and notices when the other side leaves or stops reading."""
 
 import asyncio
 import math
@@ -8,6 +8,7 @@ from collections.abc import Coroutine
 from fastapi import WebSocket, WebSocketDisconnect
 
 STALLED_AFTER = 10.0
+"""Seconds for which one send may block before the reader counts as stalled."""
 
 
 class Outlet:
@@ -38,7 +39,7 @@ class Outlet:
         raise WebSocketDisconnect
 
     async def _watch(self) -> None:
-        """A timer for each message would delay it."""
+        """Raise once a send has blocked for too long. This is a task of its own, as a timer would delay each send."""
         while (patience := self._sending_since + STALLED_AFTER - time.monotonic()) > 0:
             await asyncio.sleep(min(patience, STALLED_AFTER))
         raise TimeoutError

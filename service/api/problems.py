@@ -1,4 +1,4 @@
-"""Every refusal is `{"detail": "one message"}`."""
+"""Turns exceptions into HTTP errors, whose body is always `{"detail": "one message"}`."""
 
 import json
 import logging

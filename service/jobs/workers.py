@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -43,10 +44,12 @@ class Workers:
                         progress(done, step)
                     case "refused", message:
                         raise InputError(self._without_paths(message))
+                    case "failed", trace:
+                        raise RuntimeError(f"The worker process raised an exception:\n{trace}")
                     case _, result:
                         return result
         except EOFError:
-            raise InputError("The work ended unexpectedly, perhaps for lack of memory. See the server's log.") from None
+            raise InputError("The worker process was killed, perhaps for lack of memory. Try again.") from None
         finally:
             process.kill()
             process.join()
@@ -69,6 +72,10 @@ def _main(pipe: Any, work: Callable[..., Any], arguments: tuple[Any, ...]) -> No
             pipe.send(("result", work(*arguments, lambda done, step: pipe.send(("progress", done, step)))))
         except (InputError, OSError) as error:
             pipe.send(("refused", str(error)))
+        except MemoryError:
+            pipe.send(("refused", "The machine ran out of memory. Close other programs, or give fewer runs."))
+        except Exception:
+            pipe.send(("failed", traceback.format_exc()))
 
 
 def _demote(pid: int) -> None:

@@ -1,4 +1,4 @@
-"""Who may ask: the Host, the Origin and the token, for HTTP and websockets alike."""
+"""Checks the Host header, the Origin header and the token of every request and websocket."""
 
 import ipaddress
 import logging
@@ -16,7 +16,9 @@ from .problems import problem
 log = logging.getLogger("rewp")
 
 
-class Guard:
+class AccessControl:
+    """ASGI middleware that refuses a request before any route sees it."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._token = app, settings.token
         self._origins = {origin.rstrip("/").lower() for origin in settings.origins}
@@ -61,7 +63,7 @@ class Guard:
         return None
 
     def _is_ours(self, host: str) -> bool:
-        """A page that rebinds its own name to this address still sends that name, so addresses are safe."""
+        """Guard against DNS rebinding. Such an attack sends the attacker's host name, so an IP address is safe."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._hosts or is_loopback(name) or (bool(ipaddress.ip_address(name)) and self._public)

@@ -1,0 +1,70 @@
+"""What earlier releases stored still opens, whole.
+
+`stored/format-1.tar.xz` was written by release 0.1.0 (commit 5cd27d3) from simulated EEG. It holds a model file and
+a data folder as that release left it when it was killed: an upload, two models, a replay with a note, and a word task
+after 6 of its 12 trials. `served.json` has that release's answers, by route.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from support.command import decode
+from support.server import Server
+from support.signals import of_type
+
+ARCHIVE = Path(__file__).parent / "stored" / "format-1.tar.xz"
+REPLAY, WORDS, UPLOAD = "c6915c40cc58", "d4e1395f70e6", "10e81b757d84"
+
+
+def unpack(folder):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    with Server(unpack(tmp_path_factory.mktemp("released")) / "data") as server:
+        server.served = json.loads((server.data.parent / "served.json").read_text(encoding="utf-8"))
+        yield server
+
+
+def only_old_fields(new, old):
+    """`new` without the fields that were added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: only_old_fields(new[key], value) for key, value in old.items() if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(only_old_fields, new, old))
+    return new
+
+
+def probabilities(trials):
+    return [trial["valence"] and trial["valence"]["p_positive"] for trial in trials]
+
+
+def test_all_that_the_release_served_is_served_again(released):
+    for route, old in released.served.items():
+        assert only_old_fields(released.call("GET", f"/v1/{route}"), old) == old, route
+    listed = [(state["id"], state["status"], state["trials"]) for state in released.call("GET", "/v1/sessions")]
+    assert listed == [(WORDS, "interrupted", 6), (REPLAY, "stopped", 32)]
+    assert released.call("GET", f"/v1/sessions/{REPLAY}/log")[-1]["message"] == "Gel added at FCz."
+
+
+def test_its_word_task_goes_on_where_it_was(released):
+    released.act(WORDS, "continue")
+    item = released.act(WORDS, "next")
+    assert (item["after_trial"], item["stimulus"], item["options"]) == (6, "Baum", ["chair", "dog", "cloud", "tree"])
+
+
+def test_its_recording_and_model_give_the_same_estimates(released):
+    folder, expected = released.data, probabilities(released.served[f"sessions/{REPLAY}/trials"])
+    assert len(set(expected)) > 20
+    again = released.events(released.act(REPLAY, "decode")["id"])
+    assert probabilities(of_type(again, "trial")) == pytest.approx(expected, abs=1e-4)
+
+    markers, model = folder / "recordings" / UPLOAD / "markers.toml", folder.parent / "p01.rewp"
+    from_files = decode(folder / "sessions" / REPLAY / "run-01.xdf", "--markers", markers, "--model", model)
+    assert probabilities(from_files) == pytest.approx(expected, abs=1e-4)
