@@ -1,9 +1,9 @@
-// The page's own client, with the token from the address, or else from the user.
+// The dashboard's client of the service. Its token comes from the page's address, or else the user is asked for it.
 
 import { dialog, el, field } from "./dom.js";
 import { Client } from "./rewp.js";
 
-/** What follows the `#` of the address. */
+/** The parameters after the `#` of the page's address. */
 export const route = () => new URLSearchParams(location.hash.slice(1));
 
 function askToken(refused) {
@@ -18,7 +18,10 @@ function askToken(refused) {
       resolve(token);
     };
     const body = [
-      el("p", "EEG is personal data, so this service asks for a token. It is in the address that “rewp serve” printed, or in REWP_TOKEN."),
+      el(
+        "p",
+        "EEG is personal data, so this service asks for a token. It is in the address that “rewp serve” printed, or in REWP_TOKEN.",
+      ),
       field("Token", input),
       refused && el("p.fault", "The service refused the last token."),
     ];

@@ -45,7 +45,10 @@ export function select(pairs, properties = {}) {
   const node = el("select");
   node.offer = whenChanged((offered) => {
     const chosen = node.value;
-    fill(node, offered.map(([value, text]) => el("option", { value }, text)));
+    fill(
+      node,
+      offered.map(([value, text]) => el("option", { value }, text)),
+    );
     if (offered.some(([value]) => String(value) === chosen)) node.value = chosen;
   });
   node.offer(pairs);
@@ -63,7 +66,7 @@ export function toast(message, level = "error") {
 }
 
 /** A handler whose button is busy while it runs, and whose failure is shown. */
-export const attempt = (work) => async (event) => {
+export const asHandler = (work) => async (event) => {
   if (event?.type === "submit") event.preventDefault();
   const button = event?.submitter ?? event?.currentTarget;
   if (button?.ariaBusy) return;
@@ -80,7 +83,7 @@ export const attempt = (work) => async (event) => {
 /** A modal. With `submit`, it closes once that has succeeded, and shows why if it fails. */
 export function dialog({ title, body, action, submit, danger = false, required = false, wide = false }) {
   const fault = el("p.fault", { role: "alert" });
-  const onsubmit = attempt(async () => {
+  const onsubmit = asHandler(async () => {
     try {
       await submit();
       node.close("done");

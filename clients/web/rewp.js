@@ -1,12 +1,15 @@
-// The service's client for pages. docs/clients.md describes it.
+// The JavaScript client of a rewp service: REST calls, and websockets that reconnect. docs/clients.md describes it.
 
 import { Sender } from "./sender.js";
 
 const RETRY_MS = 500;
+const NORMAL_CLOSURE = 1000;
+const JOB_POLL_MS = 300;
+const GET_TIMEOUT_MS = 15_000;
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Its message is fit to show to a user. `status` is the HTTP status, or 0 if the service did not answer. */
+/** A failed call, with a message that is fit to show to a user. `status` is the HTTP status, or 0 if the service did not answer. */
 export class ServiceError extends Error {
   constructor(message, status = 0) {
     super(message);
@@ -24,11 +27,13 @@ export class Client {
     this.askToken = askToken;
   }
 
-  /** The JSON answer. `body` is a form, a file, or anything that JSON can hold. */
+  /** Call a route under /v1, and resolve to its JSON answer. `body` is a form, a file, or anything that JSON can hold. */
   async request(method, path, body) {
     const raw = body === undefined || body instanceof FormData || body instanceof Blob;
     const token = this.token;
-    const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(!raw && { "Content-Type": "application/json" }) };
+    const headers = {};
+    if (token) headers.Authorization = `Bearer ${token}`;
+    if (!raw) headers["Content-Type"] = "application/json";
     let response, text;
     try {
       response = await fetch(this.root + path, {
@@ -36,7 +41,7 @@ export class Client {
         headers,
         body: raw ? body : JSON.stringify(body),
         cache: "no-store",
-        signal: method === "GET" ? AbortSignal.timeout(15_000) : null,
+        signal: method === "GET" ? AbortSignal.timeout(GET_TIMEOUT_MS) : null,
       });
       text = await response.text();
     } catch {
@@ -50,6 +55,8 @@ export class Client {
 
   get = (path) => this.request("GET", path);
   post = (path, body = {}) => this.request("POST", path, body);
+  put = (path, body) => this.request("PUT", path, body);
+  delete = (path) => this.request("DELETE", path);
 
   /** An address with the token in it, for links, images and websockets. */
   link(path) {
@@ -61,24 +68,29 @@ export class Client {
   open = (request) => this.post("/sessions", request);
   session = (id) => new Session(this, id);
 
-  upload(files) {
+  /** Upload one person's recordings, with their marker map and logs if there are any. */
+  upload(files, path = "/recordings") {
     const form = new FormData();
     for (const file of files) form.append("files", file);
-    return this.post("/recordings", form);
+    return this.post(path, form);
   }
 
   /** Fit a model, and resolve to the finished calibration. */
-  calibrate = async (request, onProgress) =>
-    this.follow(`/calibrations/${(await this.post("/calibrations", request)).id}`, onProgress);
+  async calibrate(request, onProgress) {
+    const { id } = await this.post("/calibrations", request);
+    return this.follow(`/calibrations/${id}`, onProgress);
+  }
 
-  /** Resolve to the job at `path` once it is done. */
+  /** Resolve to the job at `path` once it is done. The job goes on through an outage, so this waits for its end. */
   async follow(path, onProgress = () => {}) {
     for (;;) {
-      const job = await this.get(path);
-      if (job.status === "failed") throw new ServiceError(job.error, 422);
-      onProgress(job);
-      if (job.status === "done") return job;
-      await sleep(300);
+      const job = await this.get(path).catch((error) => {
+        if (error.status !== 0) throw error;
+      });
+      if (job?.status === "failed") throw new ServiceError(job.error, 422);
+      if (job) onProgress(job);
+      if (job?.status === "done") return job;
+      await sleep(JOB_POLL_MS);
     }
   }
 
@@ -108,7 +120,7 @@ export class Client {
     }
   }
 
-  /** Whether there is now another token to try. Calls that fail together share one question. */
+  /** Ask for a new token, and resolve to whether there is one to try. Calls that fail together ask only once. */
   async #renew(refused) {
     if (this.askToken && this.token === refused) {
       this.#asking ??= Promise.resolve(this.askToken(refused)).then((token) => {
@@ -121,6 +133,7 @@ export class Client {
   }
 }
 
+/** The calls that concern one session. Those that change it resolve to its new state. */
 export class Session {
   constructor(client, id) {
     this.client = client;
@@ -138,10 +151,14 @@ export class Session {
   note = (text) => this.client.post(`${this.path}/notes`, { text });
   carryOn = (request) => this.client.post(`${this.path}/continue`, request);
   decode = (request) => this.client.post(`${this.path}/decode`, request);
-  mapMarkers = (markerMap) => this.client.request("PUT", `${this.path}/marker_map`, markerMap);
-  delete = () => this.client.request("DELETE", this.path);
+  /** A new map holds from now on. As a `correction`, it holds from the start of the session. */
+  mapMarkers = (markerMap, { correction = false } = {}) =>
+    this.client.put(`${this.path}/marker_map?correction=${correction}`, markerMap);
+  /** Switch to a stored model between two trials, with no gap in the recording. */
+  useModel = (model, { adapt = false } = {}) => this.client.post(`${this.path}/model`, { model, adapt });
+  delete = () => this.client.delete(this.path);
 
-  /** A connected `Sender` of markers and EEG. */
+  /** Resolve to a connected `Sender` of markers and EEG. */
   sender = (options) => new Sender(this, options).opened;
 
   /**
@@ -158,8 +175,10 @@ export class Session {
       };
     };
     const isFinal = async (code) => {
-      outage ||= code !== 1000;
-      if (code !== 1000 || !outage) return code === 1000;
+      outage ||= code !== NORMAL_CLOSURE;
+      if (code !== NORMAL_CLOSURE) return false;
+      if (!outage) return true;
+      // After a crash the socket also closes normally, though the session may yet be continued.
       const state = await this.state().catch(() => null);
       return ["stopped", "failed"].includes(state?.status) && after >= state.seq;
     };
@@ -173,4 +192,5 @@ export class Session {
   }
 }
 
+/** Whether a session with this state is still recording. */
 export const isLive = (state) => state.status === "running" || state.status === "paused";

@@ -78,8 +78,8 @@ def test_each_feedback_of_both_tasks_gets_its_trial_and_the_eyes_their_cues(open
 
 # Runs a task's own code for two trials, against a session that only takes notes.
 REHEARSAL = """async (name) => {
-    const [{ Proctor }, { Stage }, tasks] = await Promise.all(
-        ["proctor", "stage", name].map((file) => import(`/static/tasks/${file}.js`)));
+    const [{ TaskController }, { Stage }, tasks] = await Promise.all(
+        ["controller", "stage", name].map((file) => import(`/static/tasks/${file}.js`)));
     Object.assign(window, { markers: [], painted: [] });
     const mark = (marker, stamp) => markers.push({ ...marker, stamp });
     const item = { block: 1, stimulus: "S", options: ["A", "B"], rewards: { A: 1, B: 0 } };
@@ -92,9 +92,9 @@ REHEARSAL = """async (name) => {
     new MutationObserver(() => painted.push([canvas.dataset.phase, performance.now() / 1000]))
         .observe(canvas, { attributeFilter: ["data-phase"] });
     const stage = new Stage(canvas, { distance: 60, width: 36, ...tasks[name].colours });
-    const proctor = new Proctor(session, stage, { status: "running" });
-    await proctor.connect();
-    tasks[name].run(proctor, stage, { seed: 0 });
+    const controller = new TaskController(session, stage, { status: "running" });
+    await controller.connect();
+    tasks[name].run(controller, stage, { seed: 0 });
 }"""
 FRAME = 0.016
 
@@ -131,7 +131,7 @@ def test_screens_last_as_in_the_papers_and_feedback_is_stamped_at_its_refresh(op
 @pytest.mark.parametrize("size", [60, 160])
 def test_pictures_that_are_compared_are_equally_bright(open_page, server, size):
     script = """async (size) => {
-        const { SYMBOLS, face, symbol, verdict } = await import("/static/tasks/shapes.js");
+        const { SYMBOLS, face, symbol, tickOrCross } = await import("/static/tasks/shapes.js");
         const ink = (draw) => {
             const pen = new OffscreenCanvas(400, 400).getContext("2d");
             pen.translate(200, 200);
@@ -140,7 +140,7 @@ def test_pictures_that_are_compared_are_equally_bright(open_page, server, size):
         };
         return [
             [true, false].map((won) => ink((pen) => face(pen, won, 0, 0, size))),
-            [true, false].map((won) => ink((pen) => verdict(pen, won, size))),
+            [true, false].map((won) => ink((pen) => tickOrCross(pen, won, size))),
             SYMBOLS.map((cells) => ink((pen) => symbol(pen, cells, 0, 0, size))),
         ];
     }"""

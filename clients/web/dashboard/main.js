@@ -2,8 +2,8 @@
 
 import { route, takeToken } from "../access.js";
 import { fill } from "../dom.js";
-import { homeView } from "./home.js";
-import { sessionView } from "./session.js";
+import { homeView } from "./home/home.js";
+import { sessionView } from "./session/session.js";
 
 let shown = null;
 

@@ -3,7 +3,7 @@
 import { client, route, takeToken } from "../access.js";
 import { checkbox, el, field, fill } from "../dom.js";
 import { eyes } from "./eyes.js";
-import { Proctor } from "./proctor.js";
+import { TaskController } from "./controller.js";
 import { reversal } from "./reversal.js";
 import { Stage } from "./stage.js";
 import { words } from "./words.js";
@@ -13,13 +13,30 @@ const surface = document.getElementById("stage");
 
 /** What the experimenter sets once for this screen. */
 function screenSettings() {
-  const saved = { distance: 60, width: Math.round((screen.width / 96) * 2.54), fullscreen: true, ...JSON.parse(localStorage.getItem("rewp.screen")) };
-  const [distance, width] = [saved.distance, saved.width].map((value) => el("input", { type: "number", min: 10, max: 500, value }));
-  const photodiode = checkbox("Photodiode patch: the bottom left corner turns white with each feedback", { checked: saved.photodiode });
+  const saved = {
+    distance: 60,
+    width: Math.round((screen.width / 96) * 2.54),
+    fullscreen: true,
+    ...JSON.parse(localStorage.getItem("rewp.screen")),
+  };
+  const [distance, width] = [saved.distance, saved.width].map((value) =>
+    el("input", { type: "number", min: 10, max: 500, value }),
+  );
+  const photodiode = checkbox("Photodiode patch: the bottom left corner turns white with each feedback", {
+    checked: saved.photodiode,
+  });
   const fullscreen = checkbox("Fill the screen", { checked: saved.fullscreen });
   return {
-    node: el("details", el("summary", "Screen settings, for the experimenter"),
-      el(".stack", el(".fields", field("Viewing distance (cm)", distance), field("Width of the screen (cm)", width)), photodiode, fullscreen)),
+    node: el(
+      "details",
+      el("summary", "Screen settings, for the experimenter"),
+      el(
+        ".stack",
+        el(".fields", field("Viewing distance (cm)", distance), field("Width of the screen (cm)", width)),
+        photodiode,
+        fullscreen,
+      ),
+    ),
     read() {
       const centimetres = (input, fallback) => (input.valueAsNumber >= 10 ? input.valueAsNumber : fallback);
       const now = {
@@ -36,17 +53,25 @@ function screenSettings() {
 
 async function main() {
   takeToken();
-  if (!route().get("session")) throw new Error("Open this page from a session in the dashboard, with “Participant’s screen”.");
+  if (!route().get("session"))
+    throw new Error("Open this page from a session in the dashboard, with “Participant’s screen”.");
   const session = client.session(route().get("session"));
   const state = await session.state();
   const task = route().get("task") === "eyes" ? eyes : { reversal, words }[state.request.task?.name];
   if (!task) throw new Error("This session has no task. Start one with the reversal task or the word task.");
-  if (task !== eyes && state.request.eeg?.simulated?.plays) throw new Error("A simulated participant is already doing this session’s task.");
+  if (task !== eyes && state.request.eeg?.simulated?.plays)
+    throw new Error("A simulated participant is already doing this session’s task.");
 
   const settings = screenSettings();
   await new Promise((begin) => {
     const start = el("button.primary", { onclick: begin }, "Begin");
-    fill(intro, el("h1", task.title), task.instructions.map((text) => el("p", text)), start, settings.node);
+    fill(
+      intro,
+      el("h1", task.title),
+      task.instructions.map((text) => el("p", text)),
+      start,
+      settings.node,
+    );
     start.focus();
   });
   const chosen = settings.read();
@@ -54,10 +79,10 @@ async function main() {
   fill(intro);
   surface.hidden = false;
   const stage = new Stage(surface, { ...chosen, ...task.colours });
-  const proctor = new Proctor(session, stage, state);
-  await proctor.connect();
-  await task.run(proctor, stage, state.request.task);
-  await proctor.finish(task);
+  const controller = new TaskController(session, stage, state);
+  await controller.connect();
+  await task.run(controller, stage, state.request.task);
+  await controller.finish(task);
 }
 
 addEventListener("hashchange", () => location.reload());

@@ -2,7 +2,12 @@
 
 import { SYMBOLS, face, fixation, symbol } from "./shapes.js";
 
-const [FIXATION, CHOICE_LIMIT, CHOSEN, FEEDBACK, TOO_SLOW] = [0.5, 1, 0.5, 0.5, 1];
+// How long each screen lasts, in seconds.
+const FIXATION = 0.5;
+const CHOICE_LIMIT = 1;
+const CHOSEN = 0.5;
+const FEEDBACK = 0.5;
+const TOO_SLOW = 1;
 const NAMES = ["A", "B", "C"];
 
 export const reversal = {
@@ -15,20 +20,26 @@ export const reversal = {
   farewell: ["That was the last trial. Thank you!"],
   colours: { background: "#808080", messages: "#000" },
 
-  run(proctor, stage, { seed }) {
+  run(controller, stage, { seed }) {
     const { pen } = stage;
     const size = () => Math.min(4 * stage.degree, innerHeight / 3.5, innerWidth / 5);
     const cross = () => fixation(pen, 0.6 * stage.degree);
     // The seed picks each block's three symbols, so a reload shows the same ones. Seven is coprime to their number.
     const put = (name, block, x, y = 0) =>
-      symbol(pen, SYMBOLS[(seed + 7 * (3 * (block - 1) + NAMES.indexOf(name))) % SYMBOLS.length], x * size(), y * size(), size());
+      symbol(
+        pen,
+        SYMBOLS[(seed + 7 * (3 * (block - 1) + NAMES.indexOf(name))) % SYMBOLS.length],
+        x * size(),
+        y * size(),
+        size(),
+      );
 
-    return proctor.runTrials({
+    return controller.runTrials({
       fixation: async (at) => (await stage.show("fixation", cross, { at })) + FIXATION,
 
       async beginBlock({ block }) {
         const draw = () => NAMES.forEach((name, n) => put(name, block, 1.6 * (n - 1), -0.5));
-        await proctor.rest([`Block ${block}: take a good look at these symbols.`], { draw, top: 0.8 * size() });
+        await controller.rest([`Block ${block}: take a good look at these symbols.`], { draw, top: 0.8 * size() });
         return true;
       },
 
@@ -37,7 +48,7 @@ export const reversal = {
           cross();
           item.options.forEach((name, side) => put(name, item.block, side ? 0.9 : -0.9));
         };
-        const choice = await proctor.choose(item, ["ArrowLeft", "ArrowRight"], pair, { at, limit: CHOICE_LIMIT });
+        const choice = await controller.choose(item, ["ArrowLeft", "ArrowRight"], pair, { at, limit: CHOICE_LIMIT });
         if (!choice) return { ends: (await stage.say("late", ["Too slow"])) + TOO_SLOW, answered: false };
         const chosen = () => put(choice, item.block, 0);
         const shown = await stage.show("chosen", chosen);
@@ -46,7 +57,7 @@ export const reversal = {
           chosen();
           face(pen, reward > 0, 0, 1.15 * size(), size());
         };
-        return { ends: (await proctor.feedback(reward, outcome, shown + CHOSEN)) + FEEDBACK, answered: true };
+        return { ends: (await controller.feedback(reward, outcome, shown + CHOSEN)) + FEEDBACK, answered: true };
       },
     });
   },

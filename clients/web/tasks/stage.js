@@ -1,9 +1,16 @@
-// The screen and the keyboard, with the times at which things really happen. Times are seconds of `now()`.
+// The participant's screen and keyboard. Each picture and key press is given the time at which it really happened,
+// in seconds of `now()`.
 
 import { now } from "../sender.js";
 
+/** The side of the square that a photodiode watches. */
 const PATCH_CM = 2;
+/** The display's refresh period is the median of this many recent frames. */
+const RECENT_FRAMES = 60;
 const FONT = '"Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif';
+
+export const LINE_HEIGHT = 1.15;
+const LETTERS = new Intl.Segmenter();
 
 const nextFrame = () => new Promise((resolve) => requestAnimationFrame((time) => resolve(time / 1000)));
 
@@ -12,8 +19,14 @@ export class Stage {
   #shown = null;
   #gaps = [];
 
+  /**
+   * `distance` (of the eyes from the screen) and `width` (of the screen) are in centimetres. `photodiode` switches on
+   * a patch that is white during feedback. `background` and `messages` are CSS colours.
+   */
   constructor(canvas, { distance, width, photodiode, background, messages }) {
-    Object.assign(this, { photodiode, background, messages });
+    this.photodiode = photodiode;
+    this.background = background;
+    this.messages = messages;
     this.#canvas = canvas;
     this.pen = canvas.getContext("2d", { alpha: false });
     /** Pixels in a centimetre, and in a degree of visual angle. */
@@ -23,14 +36,15 @@ export class Stage {
     this.#timeFrames();
   }
 
-  /** The time between frames: the median of the recent ones. */
+  /** The seconds between two refreshes of the display. */
   get period() {
     return this.#gaps.toSorted((a, b) => a - b)[this.#gaps.length >> 1] ?? 1 / 60;
   }
 
   /**
-   * Draw, around the centre, on the frame nearest to `at`. Resolves to the time of the refresh that shows it:
-   * the first one after the drawing, so a late frame moves the stamp along with the picture.
+   * Call `draw`, with the origin at the centre of the screen, on the frame nearest to the time `at`. Resolves to the
+   * time of the refresh that shows the picture, which is the first one after the drawing. So when a frame is late, its
+   * stamp is too. `phase` names the screen, and `label` describes it to a screen reader.
    */
   async show(phase, draw, { at = 0, label = phase } = {}) {
     const period = this.period;
@@ -44,22 +58,41 @@ export class Stage {
     return frame + period * Math.max(1, Math.ceil((now() - frame) / period));
   }
 
-  /** Lines of text for the participant, below anything that `draw` adds. */
+  /** Show lines of text to the participant, `top` pixels below the centre, with anything that `draw` adds. */
   say(phase, lines, { draw, top = 0, at } = {}) {
     const write = () => {
       draw?.();
-      lines.forEach((line, n) => this.text(line, 0, top + 44 * (n - (lines.length - 1) / 2), n ? 20 : 28, this.messages));
+      lines.forEach((line, n) =>
+        this.text(line, 0, top + 44 * (n - (lines.length - 1) / 2), n ? 20 : 28, this.messages),
+      );
     };
     return this.show(phase, write, { at, label: lines.join(" ") });
   }
 
-  text(text, x, y, size, ink = "#000", room = innerWidth * 0.9) {
-    Object.assign(this.pen, { font: `${size}px ${FONT}`, fillStyle: ink, textAlign: "center", textBaseline: "middle" });
-    this.pen.font = `${size * Math.min(1, room / this.pen.measureText(text).width)}px ${FONT}`;
-    this.pen.fillText(text, x, y);
+  /** Write text centred on (x, y). Text that is wider than `room` pixels wraps, and keeps its size. */
+  text(text, x, y, size, colour = "#000", room = innerWidth * 0.9) {
+    const lines = this.wrap(text, size, room);
+    Object.assign(this.pen, { fillStyle: colour, textAlign: "center", textBaseline: "middle" });
+    lines.forEach((line, n) => this.pen.fillText(line, x, y + LINE_HEIGHT * size * (n - (lines.length - 1) / 2)));
   }
 
-  /** The first of `keys` pressed between `from` and `until`, as `{index, stamp}`; null if there is none. */
+  /** Split text into lines of at most `room` pixels. Only a word that is too long for a line is itself split. */
+  wrap(text, size, room) {
+    this.pen.font = `${size}px ${FONT}`;
+    const fits = (line) => this.pen.measureText(line.trimEnd()).width <= room;
+    const words = text.split(/(?<=[\s-])/);
+    const pieces = words.flatMap((word) =>
+      fits(word) ? word : Array.from(LETTERS.segment(word), (each) => each.segment),
+    );
+    const lines = [pieces.shift()];
+    for (const piece of pieces) {
+      if (fits(lines.at(-1) + piece)) lines[lines.length - 1] += piece;
+      else lines.push(piece);
+    }
+    return lines.map((line) => line.trimEnd());
+  }
+
+  /** Resolve to `{index, stamp}` for the first of `keys` that is pressed between `from` and `until`, or else to null. */
   key(keys, from = 0, until = Infinity) {
     return new Promise((resolve) => {
       const listening = new AbortController();
@@ -67,12 +100,17 @@ export class Stage {
         listening.abort();
         resolve(press);
       };
-      addEventListener("keydown", (event) => {
-        const [index, stamp] = [keys.indexOf(event.key), event.timeStamp / 1000];
-        if (index < 0) return;
-        event.preventDefault();
-        if (!event.repeat && stamp >= from && stamp <= until) answer({ index, stamp });
-      }, { signal: listening.signal });
+      addEventListener(
+        "keydown",
+        (event) => {
+          const index = keys.indexOf(event.key);
+          const stamp = event.timeStamp / 1000;
+          if (index < 0) return;
+          event.preventDefault();
+          if (!event.repeat && stamp >= from && stamp <= until) answer({ index, stamp });
+        },
+        { signal: listening.signal },
+      );
       if (until < Infinity) setTimeout(() => answer(null), 1000 * (until - now()));
     });
   }
@@ -94,9 +132,9 @@ export class Stage {
   }
 
   async #timeFrames() {
-    for (let last = await nextFrame(); ; ) {
+    for (let last = await nextFrame(); ;) {
       const frame = await nextFrame();
-      if (frame > last) this.#gaps = [...this.#gaps.slice(-60), frame - last];
+      if (frame > last) this.#gaps = [...this.#gaps.slice(-RECENT_FRAMES), frame - last];
       last = frame;
     }
   }

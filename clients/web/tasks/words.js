@@ -1,6 +1,6 @@
 // The word task, with the timing and colours of Williams 2019. The session holds its schedule.
 
-import { fixation, verdict } from "./shapes.js";
+import { fixation, tickOrCross } from "./shapes.js";
 
 const [ALONE, CHOICE_LIMIT, CHOSEN, FEEDBACK] = [0.5, 6, 0.5, 1];
 const SIGN_CM = Math.sqrt(4.5);
@@ -18,16 +18,17 @@ export const words = {
   farewell: ["That was the last word. Thank you!"],
   colours: { background: "#404040", messages: "#fff" },
 
-  run(proctor, stage) {
+  run(controller, stage) {
     const { pen } = stage;
     const unit = () => Math.min(SIGN_CM * stage.cm, innerHeight / 7);
-    const showCross = async (at) => (await stage.show("fixation", () => fixation(pen, 0.35 * unit()), { at })) + jitter();
+    const showCross = async (at) =>
+      (await stage.show("fixation", () => fixation(pen, 0.35 * unit()), { at })) + jitter();
 
-    return proctor.runTrials({
+    return controller.runTrials({
       fixation: showCross,
 
       async beginBlock(_, first) {
-        if (!first) await proctor.rest(["Take a short rest."]);
+        if (!first) await controller.rest(["Take a short rest."]);
         return !first;
       },
 
@@ -37,15 +38,32 @@ export const words = {
           sign();
           item.options.forEach((word, n) => {
             const [x, y] = Object.values(PLACES)[n];
-            stage.text(word, 1.9 * x * unit(), (2 + 0.7 * y) * unit(), 0.5 * unit(), word === chosen ? "#fff" : "#000", 3.5 * unit());
+            stage.text(
+              word,
+              1.9 * x * unit(),
+              (2 + 0.7 * y) * unit(),
+              0.5 * unit(),
+              word === chosen ? "#fff" : "#000",
+              3.5 * unit(),
+            );
           });
         };
         const shown = await stage.show("stimulus", sign, { at, label: item.stimulus });
-        const choice = await proctor.choose(item, Object.keys(PLACES), question(), { at: shown + ALONE, limit: CHOICE_LIMIT });
-        if (!choice) return { ends: (await stage.show("late", () => stage.text("!", 0, 0, 1.2 * unit()))) + FEEDBACK, answered: false };
+        const choice = await controller.choose(item, Object.keys(PLACES), question(), {
+          at: shown + ALONE,
+          limit: CHOICE_LIMIT,
+        });
+        if (!choice)
+          return {
+            ends: (await stage.show("late", () => stage.text("!", 0, 0, 1.2 * unit()))) + FEEDBACK,
+            answered: false,
+          };
         const due = await showCross((await stage.show("chosen", question(choice))) + CHOSEN);
         const reward = item.rewards[choice];
-        return { ends: (await proctor.feedback(reward, () => verdict(pen, reward > 0, unit()), due)) + FEEDBACK, answered: true };
+        return {
+          ends: (await controller.feedback(reward, () => tickOrCross(pen, reward > 0, unit()), due)) + FEEDBACK,
+          answered: true,
+        };
       },
     });
   },

@@ -11,7 +11,7 @@ const HOLDS = {
 };
 const SPACE = "Press the space bar to go on.";
 
-export class Proctor {
+export class TaskController {
   #status;
   #sender;
   #refusal = null;
@@ -60,7 +60,7 @@ export class Proctor {
    */
   async runTrials({ fixation, beginBlock, trial }) {
     let [block, at] = [null, 0];
-    for (let afterTrial = null; ; ) {
+    for (let afterTrial = null; ;) {
       // The answer uses the trial just decoded, and arrives while its feedback is still on the screen.
       const asking = this.#ask(afterTrial);
       asking.catch(() => {}); // it is awaited below
@@ -82,10 +82,16 @@ export class Proctor {
   /** Show the options and wait for a key. Resolves to the choice; if time runs out, the trial is cancelled. */
   async choose(item, keys, draw, { at, limit }) {
     const { stimulus, options } = item;
-    const onset = await this.stage.show("choose", draw, { at, label: [stimulus, options.join(", ")].filter(Boolean).join(": ") });
+    const onset = await this.stage.show("choose", draw, {
+      at,
+      label: [stimulus, options.join(", ")].filter(Boolean).join(": "),
+    });
     this.mark({ event: "trial", stimulus, options }, onset);
     const press = await this.stage.key(keys.slice(0, options.length), onset, onset + limit);
-    this.mark(press ? { event: "choice", choice: options[press.index], rt: press.stamp - onset } : { event: "cancel" }, press?.stamp);
+    this.mark(
+      press ? { event: "choice", choice: options[press.index], rt: press.stamp - onset } : { event: "cancel" },
+      press?.stamp,
+    );
     return press && options[press.index];
   }
 

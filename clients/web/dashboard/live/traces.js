@@ -1,27 +1,31 @@
-// The scrolling picture of the EEG. It is drawn when samples arrive, and slid along by the compositor in between.
+// The scrolling EEG traces. They are redrawn when samples arrive, and a CSS animation moves them in between.
 
-import { el } from "../dom.js";
-import { canvas, colour } from "./chart.js";
-import { fixed, plain } from "./format.js";
+import { el } from "../../dom.js";
+import { canvas, colour } from "../common/chart.js";
+import { fixed, plain } from "../common/format.js";
 
 const SECONDS = 6;
+/** Margins around the traces, in pixels. */
 const [LEFT, RIGHT, TOP, BOTTOM] = [48, 40, 15, 16];
-const SPARE = 48; // pixels drawn beyond the left edge, which show while the picture slides
+/** Pixels that are drawn beyond the left edge, and come into view while the picture slides. */
+const SPARE = 48;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
-function write(context, text, left, top, ink, align, room = 120) {
-  Object.assign(context, { fillStyle: colour(ink), textAlign: align, textBaseline: "middle" });
+function write(context, text, left, top, colourName, align, room = 120) {
+  Object.assign(context, { fillStyle: colour(colourName), textAlign: align, textBaseline: "middle" });
   context.fillText(text, left, top, room);
 }
 
-/** `gain()` is microvolts a row, and `channel(name)` gives `{ink, sd}`. */
-export function traces(feed, gain, channel) {
+/** `gain()` gives the microvolts in a row's height, and `channel(name)` gives that channel's `{colourName, sd}`. */
+export function traces(store, gain, channel) {
   let chunks = [];
   let slide = null;
-  const frame = canvas("EEG traces", feed.signal, drawFrame);
-  const sheet = canvas(null, feed.signal, drawSheet);
+  const frame = canvas("EEG traces", store.signal, drawFrame);
+  const sheet = canvas(null, store.signal, drawSheet);
   sheet.node.style.left = `${-SPARE}px`;
-  frame.node.append(el(".window", { style: { left: `${LEFT}px`, right: `${RIGHT}px`, bottom: `${BOTTOM}px` } }, sheet.node));
+  frame.node.append(
+    el(".window", { style: { left: `${LEFT}px`, right: `${RIGHT}px`, bottom: `${BOTTOM}px` } }, sheet.node),
+  );
 
   function drawFrame(context, width, height) {
     if (!chunks.length) return;
@@ -33,10 +37,10 @@ export function traces(feed, gain, channel) {
     }
     write(context, "SD µV", width, 6, "soft", "right");
     chunks.at(-1).channels.forEach((name, index, all) => {
-      const { ink, sd } = channel(name);
+      const { colourName, sd } = channel(name);
       const y = TOP + ((height - TOP - BOTTOM) / all.length) * (index + 0.5);
-      write(context, name, LEFT - 6, y, ink ?? "ink", "right", LEFT - 6);
-      write(context, fixed(sd, 0), width, y, ink ?? "soft", "right", RIGHT - 4);
+      write(context, name, LEFT - 6, y, colourName ?? "ink", "right", LEFT - 6);
+      write(context, fixed(sd, 0), width, y, colourName ?? "soft", "right", RIGHT - 4);
     });
   }
 
@@ -60,7 +64,10 @@ export function traces(feed, gain, channel) {
         last = until;
       }
       // A line one device pixel wide is many times quicker to draw than any wider one.
-      Object.assign(context, { strokeStyle: colour(channel(name).ink ?? "trace"), lineWidth: 1 / devicePixelRatio });
+      Object.assign(context, {
+        strokeStyle: colour(channel(name).colourName ?? "trace"),
+        lineWidth: 1 / devicePixelRatio,
+      });
       context.stroke();
     });
   }
@@ -68,13 +75,13 @@ export function traces(feed, gain, channel) {
   function drawMarkers(context, x, height) {
     let free = 0;
     for (const [time, label] of chunks.flatMap((chunk) => chunk.markers).slice(-200)) {
-      const { text, ink } = describe(label);
+      const { text, colourName } = describe(label);
       const left = Math.round(x(time));
-      if (ink) context.clearRect(left, 0, 130, TOP - 2); // an outcome takes the place of the caption before it
-      context.fillStyle = colour(ink ?? "faint");
-      context.fillRect(left, left < free && !ink ? TOP : 1, ink ? 2 : 1, height);
-      if (left < free && !ink) continue;
-      write(context, text, left + 4, 6, ink ?? "soft", "left");
+      if (colourName) context.clearRect(left, 0, 130, TOP - 2); // an outcome takes the place of the caption before it
+      context.fillStyle = colour(colourName ?? "faint");
+      context.fillRect(left, left < free && !colourName ? TOP : 1, colourName ? 2 : 1, height);
+      if (left < free && !colourName) continue;
+      write(context, text, left + 4, 6, colourName ?? "soft", "left");
       free = left + 8 + context.measureText(text).width;
     }
   }
@@ -82,17 +89,26 @@ export function traces(feed, gain, channel) {
   function describe(label) {
     label = label.replace(/^(Stimulus|Response)\//, "");
     const reward = Number(/^feedback (\S+)$/.exec(label)?.[1]);
-    if (Number.isNaN(reward)) return { text: label.length > 20 ? `${label.slice(0, 19)}…` : label, ink: label === "feedback" ? "ink" : null };
+    if (Number.isNaN(reward))
+      return {
+        text: label.length > 20 ? `${label.slice(0, 19)}…` : label,
+        colourName: label === "feedback" ? "ink" : null,
+      };
     const size = reward === 0 || reward === 1 ? "" : ` ${plain(reward)}`;
-    return feed.won({ reward }) ? { text: `▲ win${size}`, ink: "win" } : { text: `▼ loss${size}`, ink: "loss" };
+    return store.won({ reward })
+      ? { text: `▲ win${size}`, colourName: "win" }
+      : { text: `▼ loss${size}`, colourName: "loss" };
   }
 
-  /** Start from where the old picture stood, and arrive a little after the next one is due. */
+  /** Slide the new picture in from where the old one stood. The motion outlasts the wait for the next, so it never halts. */
   function slideBy(seconds) {
     const left = slide ? slide.from * (1 - (slide.motion.effect.getComputedTiming().progress ?? 1)) : 0;
     const from = left + (seconds / SECONDS) * (sheet.node.clientWidth - SPARE);
     slide?.motion.cancel();
-    slide = from < SPARE && !calm.matches ? { from, motion: sheet.node.animate({ translate: [`${from}px`, "0px"] }, 180) } : null;
+    slide =
+      from < SPARE && !calm.matches
+        ? { from, motion: sheet.node.animate({ translate: [`${from}px`, "0px"] }, 180) }
+        : null;
   }
 
   const redraw = () => [frame, sheet].forEach((layer) => layer.redraw());

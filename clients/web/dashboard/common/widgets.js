@@ -1,7 +1,7 @@
 // Pieces that several views use.
 
-import { el } from "../dom.js";
-import { sleep } from "../rewp.js";
+import { el } from "../../dom.js";
+import { sleep } from "../../rewp.js";
 import { sentence } from "./format.js";
 
 const ICONS = {
@@ -27,7 +27,8 @@ export function icon(name) {
   return svg;
 }
 
-export const brand = () => el("a.brand", { href: "#", title: "All sessions" }, el("img", { src: "/static/icon.svg", alt: "" }), "rewp");
+export const brand = () =>
+  el("a.brand", { href: "#", title: "All sessions" }, el("img", { src: "/static/icon.svg", alt: "" }), "rewp");
 export const badge = (text, kind = "plain") => el(`span.badge.${kind}`, text);
 export const empty = (title, detail) => el(".empty", el("strong", title), detail && el("span", detail));
 export const notice = (level, ...text) => el(`.notice.${level}`, icon(level), el("span", text));
@@ -38,11 +39,29 @@ export const statusBadge = (status) =>
 export const panel = (title, extras, ...body) =>
   el("section.panel", { "aria-label": title }, el("header", el("h2", title), extras), body);
 
-export const legend = (...entries) => el(".legend", entries.map(([shape, text]) => el("span", el(`i.key.${shape}`), text)));
+export const legend = (...entries) =>
+  el(
+    ".legend",
+    entries.map(([shape, text]) => el("span", el(`i.key.${shape}`), text)),
+  );
 
 export const table = (heads, rows) =>
-  el("table", el("thead", el("tr", heads.map((head) => el("th", { scope: "col" }, head)))), el("tbody", rows));
-export const tableRow = (name, ...cells) => el(name, cells.map((cell) => el("td", cell)));
+  el(
+    "table",
+    el(
+      "thead",
+      el(
+        "tr",
+        heads.map((head) => el("th", { scope: "col" }, head)),
+      ),
+    ),
+    el("tbody", rows),
+  );
+export const tableRow = (name, ...cells) =>
+  el(
+    name,
+    cells.map((cell) => el("td", cell)),
+  );
 
 export const banner = ({ title, detail }, action) =>
   el(".banner", { role: "alert" }, icon("error"), el("strong", title), el("span.grow", detail), action);

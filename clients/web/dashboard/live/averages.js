@@ -1,13 +1,16 @@
-// The running ERPs and the decoder's scalp patterns.
+// The panels with the running ERPs of wins and losses, and with the decoder's scalp patterns.
 
-import { el, fill, select, whenChanged } from "../dom.js";
-import { sleep } from "../rewp.js";
-import { axis, chart, colour, font, level, line } from "./chart.js";
-import { badge, empty, legend, panel } from "./parts.js";
-import { scalpMaps } from "./scalp.js";
+import { el, fill, select, whenChanged } from "../../dom.js";
+import { sleep } from "../../rewp.js";
+import { axis, chart, colour, font, level, line } from "../common/chart.js";
+import { badge, empty, legend, panel } from "../common/widgets.js";
+import { scalpMaps } from "../common/scalp.js";
 
+/** The shortest time between two requests for the averages of a live session. */
 const REST_MS = 1500;
+/** The centres of the two 50 ms windows of Philiastides 2010, in ms after feedback. */
 const WINDOWS = [220, 300];
+/** The channel that is shown at first is the first to match one of these. */
 const PREFERRED = [/\bfcz\b/i, /\bcz\b/i, /\bfz\b/i, /./];
 
 function shadeWindows(plot) {
@@ -26,20 +29,32 @@ function shadeWindows(plot) {
   ctx.restore();
 }
 
-export function averagePanels(feed) {
-  const channel = select([], { className: "small", ariaLabel: "ERP channel", onchange: () => feed.changed() });
+export function averagePanels(store) {
+  const channel = select([], { className: "small", ariaLabel: "ERP channel", onchange: () => store.changed() });
   const key = el("div");
-  const plot = chart("Average EEG after wins and after losses", feed.signal, {
+  const plot = chart("Average EEG after wins and after losses", store.signal, {
     padding: [18, 10, 0, 0],
-    axes: [axis("Time from feedback (ms)", { size: 18, space: 45, grid: { show: false } }), axis("Amplitude (µV)", { size: 28 })],
+    axes: [
+      axis("Time from feedback (ms)", { size: 18, space: 45, grid: { show: false } }),
+      axis("Amplitude (µV)", { size: 28 }),
+    ],
     series: [{}, line("win"), line("loss", { dash: [6, 3].map((n) => n * devicePixelRatio) })],
     hooks: { drawAxes: [shadeWindows, level(0)] },
   });
   const cover = el(".cover");
   const explain = whenChanged((interrupted) =>
-    fill(cover, empty("No averages yet", interrupted ? "They return when the session is continued or decoded again." : "They build up from accepted wins and losses.")));
+    fill(
+      cover,
+      empty(
+        "No averages yet",
+        interrupted
+          ? "They return when the session is continued or decoded again."
+          : "They build up from accepted wins and losses.",
+      ),
+    ),
+  );
   const [heads, weak] = [el(".layers"), badge("Weak decoder", "warning")];
-  const maps = scalpMaps(feed.signal);
+  const maps = scalpMaps(store.signal);
   const showScalp = whenChanged((scalp) => {
     fill(heads, scalp ? maps.node : empty("No patterns yet", "They come with a model, or as trials add up."));
     if (scalp) maps.show(scalp);
@@ -56,22 +71,23 @@ export function averagePanels(feed) {
 
   let [fetched, busy] = [null, false];
   async function update() {
-    const { channels, decoder, runs, status } = feed.state;
+    const { channels, decoder, runs, status } = store.state;
     explain(status === "interrupted");
     const fresh = !channel.value;
     channel.offer(channels.map((name) => [name, name]));
     channel.hidden = !channels.length;
     weak.hidden = !(decoder?.weak && heads.contains(maps.node));
-    if (fresh) channel.value = PREFERRED.map((pattern) => channels.find((name) => pattern.test(name))).find(Boolean) ?? "";
-    const wanted = [channel.value, feed.trials.length, runs, status].join();
+    if (fresh)
+      channel.value = PREFERRED.map((pattern) => channels.find((name) => pattern.test(name))).find(Boolean) ?? "";
+    const wanted = [channel.value, store.trials.length, runs, status].join();
     if (busy || !channel.value || wanted === fetched) return;
     busy = true;
-    const averages = await feed.session.averages(channel.value).catch(() => null); // the feed reports an outage
+    const averages = await store.session.averages(channel.value).catch(() => null); // the store reports an outage
     if (averages) {
       fetched = wanted;
       show(averages);
     }
-    if (feed.live) await sleep(REST_MS);
+    if (store.live) await sleep(REST_MS);
     busy = false;
   }
 

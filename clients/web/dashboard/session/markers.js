@@ -1,8 +1,8 @@
 // Giving each marker label its meaning, by clicking.
 
-import { attempt, el, fill, toast } from "../dom.js";
+import { asHandler, el, fill, toast } from "../../dom.js";
 import { decodeAgain } from "./actions.js";
-import { badge, empty, panel, table, tableRow } from "./parts.js";
+import { badge, empty, panel, table, tableRow } from "../common/widgets.js";
 
 const MOST_ROWS = 300;
 const MEANINGS = {
@@ -17,10 +17,24 @@ const MEANINGS = {
 const text = { read: (typed) => typed, write: (value) => value };
 const DETAILS = {
   reward: { ...text, read: Number, name: "Reward", input: { type: "number", step: "any" } },
-  options: { name: "Options", input: { placeholder: "A, B" }, read: (typed) => typed.split(/[,;|]/).map((name) => name.trim()).filter(Boolean), write: (names) => names.join(", ") },
+  options: {
+    name: "Options",
+    input: { placeholder: "A, B" },
+    read: (typed) =>
+      typed
+        .split(/[,;|]/)
+        .map((name) => name.trim())
+        .filter(Boolean),
+    write: (names) => names.join(", "),
+  },
   stimulus: { ...text, name: "Stimulus" },
   choice: { ...text, name: "Chosen", input: { placeholder: "A" } },
-  position: { name: "or option no.", input: { type: "number", min: 1 }, read: (typed) => typed - 1, write: (index) => index + 1 },
+  position: {
+    name: "or option no.",
+    input: { type: "number", min: 1 },
+    read: (typed) => typed - 1,
+    write: (index) => index + 1,
+  },
 };
 const ASKED = { feedback: ["reward"], trial: ["options", "stimulus"], choice: ["choice", "position"] };
 
@@ -35,15 +49,35 @@ function labelRow(label, change) {
   const tally = el("span");
   const flag = badge("No meaning", "warning");
   const buttons = Object.entries(MEANINGS).map(([name, meaning]) =>
-    el(`button.small.as-${name.toLowerCase()}`, {
-      onclick: () => change(meaningOf(fields) === name ? undefined : { ...(fields?.event === meaning.event && fields), ...meaning }),
-    }, name));
+    el(
+      `button.small.as-${name.toLowerCase()}`,
+      {
+        onclick: () =>
+          change(
+            meaningOf(fields) === name ? undefined : { ...(fields?.event === meaning.event && fields), ...meaning },
+          ),
+      },
+      name,
+    ),
+  );
   const details = Object.entries(DETAILS).map(([key, { name, input, read, write }]) => {
-    const box = el("input.small", { ...input, onchange: () => change({ ...fields, [key]: box.value.trim() ? read(box.value.trim()) : null }) });
+    const box = el("input.small", {
+      ...input,
+      onchange: () => change({ ...fields, [key]: box.value.trim() ? read(box.value.trim()) : null }),
+    });
     return { key, box, write, node: el("label.detail", el("span.soft", name), box) };
   });
-  const row = tableRow("tr", el("code.clip", { title: label }, label), tally,
-    el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons), el(".row.wrap", flag, details.map(({ node }) => node)));
+  const row = tableRow(
+    "tr",
+    el("code.clip", { title: label }, label),
+    tally,
+    el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons),
+    el(
+      ".row.wrap",
+      flag,
+      details.map(({ node }) => node),
+    ),
+  );
   return {
     node: row,
     show(now, seen, unmapped) {
@@ -78,7 +112,9 @@ export function markerEditor(onChange, nothing) {
     show(labels, markerMap, unmapped = Object.keys(labels)) {
       present = new Map(Object.entries(markerMap));
       const [seen, open] = [new Map(Object.entries(labels)), new Set(unmapped)];
-      const all = [...new Set([...present.keys(), ...unmapped])].sort(new Intl.Collator("en", { numeric: true }).compare);
+      const all = [...new Set([...present.keys(), ...unmapped])].sort(
+        new Intl.Collator("en", { numeric: true }).compare,
+      );
       for (const label of all.filter((label) => !rows.has(label)).slice(0, MOST_ROWS - rows.size)) {
         rows.set(label, labelRow(label, change(label)));
         grid.tBodies[0].append(rows.get(label).node); // new labels go last, so that no row moves under the pointer
@@ -89,33 +125,42 @@ export function markerEditor(onChange, nothing) {
   };
 }
 
-export function markersTab(feed) {
+export function markersTab(store) {
   let saving = Promise.resolve();
   let unsaved = null;
   const onChange = (markerMap) => {
-    if (feed.live) {
+    if (store.live) {
       unsaved = markerMap;
       // One after another, so that quick clicks cannot overtake each other.
       saving = saving.then(async () => {
-        await feed.session.mapMarkers(markerMap).catch((error) => toast(error.message));
-        await feed.refresh();
+        await store.session.mapMarkers(markerMap).catch((error) => toast(error.message));
+        await store.refresh();
         if (unsaved === markerMap) unsaved = null;
       });
-    } else feed.draftMap = markerMap;
+    } else store.draftMap = markerMap;
     update(true);
   };
-  const editor = markerEditor(onChange, empty("No labels to map", "Labels appear here as they arrive. Markers sent as JSON, like those of the built-in tasks, carry their own meaning."));
+  const editor = markerEditor(
+    onChange,
+    empty(
+      "No labels to map",
+      "Labels appear here as they arrive. Markers sent as JSON, like those of the built-in tasks, carry their own meaning.",
+    ),
+  );
   const advice = el("span.soft");
-  const again = el("button.small.primary", { onclick: attempt(() => decodeAgain(feed)) }, "Decode with this map");
-  const unmapped = () => feed.state.unmapped.filter((label) => !Object.hasOwn(feed.markerMap, label));
+  const again = el("button.small.primary", { onclick: asHandler(() => decodeAgain(store)) }, "Decode with this map");
+  const unmapped = () => store.state.unmapped.filter((label) => !Object.hasOwn(store.markerMap, label));
 
   function update(shown) {
     if (!shown) return;
-    editor.show(feed.state.labels, unsaved ?? feed.markerMap, feed.state.unmapped);
-    again.hidden = feed.live || !feed.draftMap;
-    fill(advice, feed.live
-      ? "A click counts from the next marker on. Win and Loss are enough to decode; Trial and Choice feed the learner."
-      : "Changes are used when you calibrate, decode again or continue. This session’s trials stay as they are.");
+    editor.show(store.state.labels, unsaved ?? store.markerMap, store.state.unmapped);
+    again.hidden = store.live || !store.draftMap;
+    fill(
+      advice,
+      store.live
+        ? "A click counts from the next marker on. Win and Loss are enough to decode; Trial and Choice feed the learner."
+        : "Changes are used when you calibrate, decode again or continue. This session’s trials stay as they are.",
+    );
   }
 
   return {

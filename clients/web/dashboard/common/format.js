@@ -2,15 +2,23 @@
 
 const missing = (value) => value === null || value === undefined;
 
-export const fixed = (value, digits = 2) => (missing(value) ? "–" : value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
+export const fixed = (value, digits = 2) =>
+  missing(value)
+    ? "–"
+    : value
+        .toFixed(digits)
+        .replace(/^-(?=[0.]*$)/, "")
+        .replace("-", "−");
 export const signed = (value, digits = 2) => fixed(value, digits).replace(/^(?=\d.*[1-9]|[1-9])/, "+");
 export const plain = (value) => (missing(value) ? "–" : String(+value.toPrecision(4)).replace("-", "−"));
 export const percent = (value) => (missing(value) ? "–" : `${Math.round(100 * value)}%`);
 export const span = (low, high, format = fixed) => `${format(low)} to ${format(high)}`;
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const when = (time) => new Date(time).toLocaleString([], { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
-export const some = (names, most = 3) => names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+export const when = (time) =>
+  new Date(time).toLocaleString([], { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+export const some = (names, most = 3) =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 
 export function duration(seconds) {
   const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
@@ -21,7 +29,11 @@ export function duration(seconds) {
 export const sessionName = (state) => `${state.participant}, ${when(state.created)}`;
 
 export function modelName({ name, quality }) {
-  const notes = [quality.valence && `AUC ${fixed(quality.valence.auc)}`, quality.weak && "weak", quality.simulated && "simulated"];
+  const notes = [
+    quality.valence && `AUC ${fixed(quality.valence.auc)}`,
+    quality.weak && "weak",
+    quality.simulated && "simulated",
+  ];
   return `${name} (${notes.filter(Boolean).join(", ")})`;
 }
 

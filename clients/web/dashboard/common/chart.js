@@ -1,15 +1,17 @@
-// uPlot and plain canvases, in the page's colours and at the size of their box.
+// Charts (uPlot) and plain canvases that follow the page's colour scheme and the size of their container.
 
-import { el } from "../dom.js";
-import uPlot from "../vendor/uPlot.esm.js";
+import { el } from "../../dom.js";
+import uPlot from "../../vendor/uPlot.esm.js";
 
 const theme = getComputedStyle(document.documentElement);
 const dark = matchMedia("(prefers-color-scheme: dark)");
 let palette = {};
 dark.addEventListener("change", () => (palette = {}));
 
+/** The present value of a colour that base.css names, such as "win". */
 export const colour = (name) => (palette[name] ??= theme.getPropertyValue(`--${name}`).trim());
 export const font = (size = 11) => `${size}px ${colour("font")}`;
+/** A colour as a function, which uPlot calls at each redraw and so follows a change to dark mode. */
 export const paint = (name) => () => colour(name);
 
 function onResize(node, signal, redraw) {
@@ -19,6 +21,7 @@ function onResize(node, signal, redraw) {
   dark.addEventListener("change", redraw, { signal });
 }
 
+/** The uPlot settings of an axis. */
 export const axis = (label, options = {}) => ({
   label,
   stroke: paint("soft"),
@@ -34,15 +37,35 @@ export const axis = (label, options = {}) => ({
   ...options,
 });
 
-export const trialAxis = (options) => axis("Trial", { size: 18, space: 50, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5], grid: { show: false }, ...options });
+/** An x axis whose ticks are whole numbers of trials. */
+export const trialAxis = (options) =>
+  axis("Trial", {
+    size: 18,
+    space: 50,
+    incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5],
+    grid: { show: false },
+    ...options,
+  });
 
+/** The uPlot settings of a series that is drawn as a line in the named colour. */
 export const line = (name, options) => ({ stroke: paint(name), width: 2, points: { show: false }, ...options });
 
 /** A chart that fills `node`. Call `show(data)` to draw. */
 export function chart(label, signal, options) {
   const node = el(".chart", { role: "img", "aria-label": label });
-  const settings = { width: 300, height: 100, legend: { show: false }, cursor: { show: false }, padding: [8, 10, 0, 0], ...options };
-  const plot = new uPlot({ ...settings, scales: { ...options.scales, x: { time: false, ...options.scales?.x } } }, options.series.map(() => []), node);
+  const settings = {
+    width: 300,
+    height: 100,
+    legend: { show: false },
+    cursor: { show: false },
+    padding: [8, 10, 0, 0],
+    ...options,
+  };
+  const plot = new uPlot(
+    { ...settings, scales: { ...options.scales, x: { time: false, ...options.scales?.x } } },
+    options.series.map(() => []),
+    node,
+  );
   onResize(node, signal, () => plot.setSize({ width: node.clientWidth, height: node.clientHeight }));
   signal?.addEventListener("abort", () => plot.destroy());
   return { node, show: (data) => plot.setData(data) };
@@ -67,34 +90,53 @@ export function canvas(label, signal, draw) {
   return { node, redraw };
 }
 
-/** A series drawn as one shape a point: `up`, `down`, `dot` or `cross`. They shrink as they crowd. */
+/** Each shape adds itself to `path`, around (x, y) and with radius r. */
+const SHAPES = {
+  up(path, x, y, r) {
+    path.moveTo(x, y - r);
+    path.lineTo(x + r, y + 0.8 * r);
+    path.lineTo(x - r, y + 0.8 * r);
+  },
+  down: (path, x, y, r) => SHAPES.up(path, x, y, -r),
+  dot(path, x, y, r) {
+    path.moveTo(x + 0.7 * r, y);
+    path.arc(x, y, 0.7 * r, 0, 2 * Math.PI);
+  },
+  cross(path, x, y, r) {
+    for (const tilt of [r, -r]) {
+      path.moveTo(x - r, y - tilt);
+      path.lineTo(x + r, y + tilt);
+    }
+  },
+};
+
+/** A series that is drawn with one of the `SHAPES` at each point. The shapes shrink when there are many. */
 export function marks(name, shape, options) {
   const paths = (plot, series, from, to) => {
     const path = new Path2D();
-    const r = uPlot.pxRatio * Math.max(1.2, Math.min(4, plot.bbox.width / uPlot.pxRatio / (to - from + 1) / 1.6));
-    const tip = shape === "up" ? -r : r;
+    const spacing = plot.bbox.width / uPlot.pxRatio / (to - from + 1);
+    const radius = uPlot.pxRatio * Math.max(1.2, Math.min(4, spacing / 1.6));
     for (let i = from; i <= to; i++) {
       if (plot.data[series][i] === null) continue;
       const x = plot.valToPos(plot.data[0][i], "x", true);
       const y = plot.valToPos(plot.data[series][i], plot.series[series].scale, true);
-      const strokes = {
-        cross: [[[-r, -r], [r, r]], [[-r, r], [r, -r]]],
-        dot: [],
-      }[shape] ?? [[[0, tip], [r, -0.8 * tip], [-r, -0.8 * tip]]];
-      for (const points of strokes) points.forEach(([dx, dy], n) => path[n ? "lineTo" : "moveTo"](x + dx, y + dy));
-      if (shape === "dot") {
-        path.moveTo(x + 0.7 * r, y);
-        path.arc(x, y, 0.7 * r, 0, 2 * Math.PI);
-      }
+      SHAPES[shape](path, x, y, radius);
     }
     return shape === "cross" ? { stroke: path } : { fill: path };
   };
   return { stroke: paint(name), fill: paint(name), width: 1.2, points: { show: false }, paths, ...options };
 }
 
-export const bars = (name, options) => ({ fill: paint(name), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.7, 12] }), ...options });
+/** A series that is drawn as bars. */
+export const bars = (name, options) => ({
+  fill: paint(name),
+  width: 0,
+  points: { show: false },
+  paths: uPlot.paths.bars({ size: [0.7, 12] }),
+  ...options,
+});
 
-/** For `hooks.drawAxes`: a line across the chart at `value`. */
+/** A `drawAxes` hook that draws a horizontal line across the chart at `value`. */
 export const level = (value) => (plot) => {
   const y = Math.round(plot.valToPos(value, "y", true));
   plot.ctx.save(); // uPlot remembers the style that it set last

@@ -1,12 +1,12 @@
 // Everything that the page knows of one session, kept up to date.
 
-import { client } from "../access.js";
-import { isLive } from "../rewp.js";
-import { poll } from "./parts.js";
+import { client } from "../../access.js";
+import { isLive } from "../../rewp.js";
+import { poll } from "../common/widgets.js";
 
 const REDRAW_MS = 100;
 
-export class Feed {
+export class SessionStore {
   state = null;
   trials = [];
   log = [];
@@ -135,7 +135,9 @@ export class Feed {
     if (this.#subscribed) return;
     this.#subscribed = true;
     // Whatever makes this fail also shows in the next refresh.
-    await this.session.subscribe((event) => this.#receive(event), { after: this.#seq, signal: this.signal }).catch(() => {});
+    await this.session
+      .subscribe((event) => this.#receive(event), { after: this.#seq, signal: this.signal })
+      .catch(() => {});
     this.#subscribed = false;
   }
 

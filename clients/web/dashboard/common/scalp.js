@@ -1,16 +1,23 @@
-// Forward models of the components, seen from above with the nose up.
+// Scalp maps of the decoder's components (their forward models), seen from above with the nose up.
 
-import { el, fill } from "../dom.js";
+import { el, fill } from "../../dom.js";
 import { canvas, colour } from "./chart.js";
 
 const NAMES = { early_valence: "Early valence", late_valence: "Late valence", late_magnitude: "Magnitude" };
+/** Pixels across the interpolated surface, which is then scaled to the head. */
 const GRID = 48;
-const FEWEST = 12; // with fewer electrodes, a filled map would be invention
-const [COLD, NEUTRAL, HOT] = [[33, 102, 172], [247, 247, 247], [178, 24, 43]];
+/** With fewer electrodes a filled map would show detail that was not measured, so each is drawn as a disc. */
+const FEWEST = 12;
+const [COLD, NEUTRAL, HOT] = [
+  [33, 102, 172],
+  [247, 247, 247],
+  [178, 24, 43],
+];
 
-const shade = (value) => NEUTRAL.map((part, i) => part + Math.min(1, Math.abs(value)) * ((value < 0 ? COLD : HOT)[i] - part));
+const shade = (value) =>
+  NEUTRAL.map((part, i) => part + Math.min(1, Math.abs(value)) * ((value < 0 ? COLD : HOT)[i] - part));
 
-/** A smooth surface through the electrodes: a mean weighted by nearness, on the scale of their spacing. */
+/** Interpolate between the electrodes by inverse distance weighting, smoothed on the scale of their spacing. */
 function surface(points) {
   const image = new ImageData(GRID, GRID);
   const softness = 2 / points.length;
@@ -53,7 +60,9 @@ function drawHead(context, width, height, points) {
   }
   disc(0, 0, 1);
   context.stroke();
-  context.stroke(new Path2D("M-.16 -.987L0 -1.16L.16 -.987M.985 -.17c.16 -.08 .16 .42 0 .34M-.985 -.17c-.16 -.08 -.16 .42 0 .34"));
+  context.stroke(
+    new Path2D("M-.16 -.987L0 -1.16L.16 -.987M.985 -.17c.16 -.08 .16 .42 0 .34M-.985 -.17c-.16 -.08 -.16 .42 0 .34"),
+  );
   for (const { x, y, value } of shown) {
     disc(x, -y, dense ? (points.length > 80 ? 0.5 : 0.8) / radius : 0.15);
     context.fillStyle = dense ? "#17212e99" : `rgb(${shade(value).join()})`;
@@ -62,6 +71,7 @@ function drawHead(context, width, height, points) {
   }
 }
 
+/** One head for each component. Call `show` with a `ScalpPatterns` object. */
 export function scalpMaps(signal) {
   const heads = Object.entries(NAMES).map(([key, name]) => {
     const head = { key, points: [] };
@@ -72,12 +82,18 @@ export function scalpMaps(signal) {
   });
   const scale = el(".scale.hint", { title: "Each map is scaled to its own peak" }, "+", el("i"), "−");
   return {
-    node: el(".heads", heads.map((head) => head.node), scale),
+    node: el(
+      ".heads",
+      heads.map((head) => head.node),
+      scale,
+    ),
     show({ positions, patterns }) {
       for (const head of heads) {
         const values = patterns[head.key] ?? [];
         const peak = Math.max(...values.map(Math.abs)) || 1;
-        head.points = values.flatMap((value, i) => (positions[i] ? [{ x: positions[i][0], y: positions[i][1], value: value / peak }] : []));
+        head.points = values.flatMap((value, i) =>
+          positions[i] ? [{ x: positions[i][0], y: positions[i][1], value: value / peak }] : [],
+        );
         fill(head.caption, NAMES[head.key], !head.points.length && (values.length ? ": no positions" : ": none"));
         head.plot.redraw();
       }

@@ -1,7 +1,7 @@
 // Scrolling EEG with its markers, and the quality of every channel.
 
-import { el, fill, select, whenChanged } from "../dom.js";
-import { empty, legend, panel } from "./parts.js";
+import { el, fill, select, whenChanged } from "../../dom.js";
+import { empty, legend, panel } from "../common/widgets.js";
 import { traces } from "./traces.js";
 
 const ROWS = 12;
@@ -14,20 +14,27 @@ const COVERS = {
   lost: ["No signal", "These are the last samples that arrived."],
 };
 
-export function eegPanel(feed) {
+export function eegPanel(store) {
   let spreads = [];
   let watching = null;
-  const page = select([], { className: "small", ariaLabel: "Channels", onchange: () => feed.changed() });
-  const gain = select([10, 20, 50, 100, 200, 500].map((uv) => [uv, `${uv} µV a row`]), { className: "small", ariaLabel: "Scale", value: 50 });
+  const page = select([], { className: "small", ariaLabel: "Channels", onchange: () => store.changed() });
+  const gain = select(
+    [10, 20, 50, 100, 200, 500].map((uv) => [uv, `${uv} µV a row`]),
+    { className: "small", ariaLabel: "Scale", value: 50 },
+  );
   const [tally, strip, cover] = [el("div"), el(".channels", { role: "img" }), el(".cover")];
-  const plot = traces(feed, () => gain.value, (name) => {
-    const index = feed.state.channels.indexOf(name);
-    return { ink: { noisy: "warning", out: "error" }[quality(name, index)[0]], sd: spreads.at(-1)?.[index] };
-  });
+  const plot = traces(
+    store,
+    () => gain.value,
+    (name) => {
+      const index = store.state.channels.indexOf(name);
+      return { colourName: { noisy: "warning", out: "error" }[quality(name, index)[0]], sd: spreads.at(-1)?.[index] };
+    },
+  );
   const node = panel("EEG", el(".row", tally, page, gain), strip, el(".layers", plot.node, cover));
 
   function quality(name, index) {
-    const reason = feed.state.decoder?.left_out?.[name];
+    const reason = store.state.decoder?.left_out?.[name];
     if (reason) return ["out", `left out: ${reason}`];
     if (!spreads.length) return ["unknown", "no signal"];
     if (spreads.at(-1)[index] < FLAT_UV) return ["out", "flat"];
@@ -36,11 +43,22 @@ export function eegPanel(feed) {
 
   const showQuality = whenChanged((all) => {
     const poor = all.filter(([, kind]) => kind === "out" || kind === "noisy");
-    feed.poorChannels = poor.map(([name]) => name);
+    store.poorChannels = poor.map(([name]) => name);
     strip.ariaLabel = `Channel quality: ${poor.map(([name, , text]) => `${name} ${text}`).join(", ") || (spreads.length ? "all good" : "unknown")}`;
-    fill(strip, all.map(([name, kind, text], index) =>
-      el(`i.key.${kind}`, { title: `${name}: ${text}`, onclick: () => ((page.value = index - (index % ROWS)), feed.changed()) })));
-    const counts = Object.entries(KINDS).map(([kind, text]) => [kind, all.filter((each) => each[1] === kind).length, text]);
+    fill(
+      strip,
+      all.map(([name, kind, text], index) =>
+        el(`i.key.${kind}`, {
+          title: `${name}: ${text}`,
+          onclick: () => ((page.value = index - (index % ROWS)), store.changed()),
+        }),
+      ),
+    );
+    const counts = Object.entries(KINDS).map(([kind, text]) => [
+      kind,
+      all.filter((each) => each[1] === kind).length,
+      text,
+    ]);
     fill(tally, legend(...counts.filter(([, n]) => n).map(([kind, n, text]) => [kind, `${n} ${text}`])));
   });
 
@@ -62,18 +80,20 @@ export function eegPanel(feed) {
     watching = { first, leave: new AbortController() };
     plot.clear();
     if (first === null) return;
-    const signal = AbortSignal.any([feed.signal, watching.leave.signal]);
-    feed.session.watch(receive, { first, count: ROWS, signal }).catch(() => {}); // the feed reports a deleted session
+    const signal = AbortSignal.any([store.signal, watching.leave.signal]);
+    store.session.watch(receive, { first, count: ROWS, signal }).catch(() => {}); // the store reports a deleted session
   }
 
   return {
     node,
     update(shown) {
-      const { channels, health } = feed.state;
+      const { channels, health } = store.state;
       const pages = Array.from({ length: Math.ceil(channels.length / ROWS) }, (_, n) => n * ROWS);
-      page.offer(pages.map((first) => [first, `${first + 1}–${Math.min(first + ROWS, channels.length)} of ${channels.length}`]));
+      page.offer(
+        pages.map((first) => [first, `${first + 1}–${Math.min(first + ROWS, channels.length)} of ${channels.length}`]),
+      );
       page.hidden = pages.length < 2;
-      node.hidden = !feed.live || !channels.length;
+      node.hidden = !store.live || !channels.length;
       const visible = shown && !node.hidden && !document.hidden;
       watch(visible ? Number(page.value) : null);
       if (!visible || health.stream === "lost") spreads = [];
