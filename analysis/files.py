@@ -1,14 +1,13 @@
-"""A report from paths, as the command takes them."""
+"""The report on recordings in files, which `rewp report` and `rewp.report` both make."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..streams.marker_file import read_setup
-from .folders import open_folder, open_with_eyes, people_in, setup_of
-from .group import group_report
-from .report.single import report
+from ..streams.study import find_study
+from .report.build import report_people
 from .statistics import Numbers
 
 Place = Path | str
@@ -31,32 +30,15 @@ def report_files(
     A person's marker map is by default the `markers.toml` in their folder or beside it. Returns what the JSON holds.
     """
     given = [Path(paths)] if isinstance(paths, Path | str) else [Path(path) for path in paths]
-    folders = [path.absolute() for path in given if path.is_dir()]
-    if folders and len(folders) < len(given):
-        stray = next(path for path in given if not path.is_dir())
-        raise InputError(f"{stray} is not a folder, but {folders[0]} is. Give either runs or folders.")
-    output, markers, eyes = Path(output), Path(markers) if markers else None, Path(eyes) if eyes else None
-    setup = read_setup(markers, rig)
-
-    if people := (people_in(folders[0]) if len(folders) == 1 else folders):
-        title = title or people[0].resolve().parent.name
-        return group_report(
-            people,
-            output,
-            title,
-            markers=markers,
-            rig=rig,
-            eyes=eyes,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    if scheduler:
-        raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
-    setup = setup_of(folders[0], markers, rig) if folders else setup
-    runs, cued = open_folder(folders[0], setup.rig, eyes) if folders else open_with_eyes(given, setup.rig, eyes)
-    place = (folders[0] if folders else given[0].parent).resolve()
-    title = title or (
-        runs[0].name if len(runs) == 1 and not folders and not place.name.startswith("sub-") else place.name
+    markers = Path(markers).absolute() if markers else None
+    read_setup(markers, rig)  # A fault in the file that everyone shares is reported once, and at once.
+    study = find_study(given, eyes=Path(eyes) if eyes else None)
+    return report_people(
+        {person.name: partial(person.open, markers, rig) for person in study.people},
+        Path(output),
+        title=title or study.name,
+        group=study.is_group,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
     )
-    return report(runs, setup.marker_map, output, title=title, eyes=cued, jobs=jobs, progress=progress)

@@ -1,7 +1,7 @@
 """Every analysis of one person."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.progress import Progress, silent
-from ..schema.markers import MarkerMap
-from ..streams.runs import Run
+from ..streams.study import Dataset
 from .behaviour import choices as behaviour
 from .conditions import COMPARISONS, column
 from .philiastides.components import components, scalp_maps, trial_maps
@@ -58,17 +57,16 @@ class Person:
 
 def analyse(
     name: str,
-    runs: Sequence[Run],
-    marker_map: MarkerMap,
+    dataset: Dataset,
     *,
-    eyes: Run | None = None,
     seed: int = 0,
     threads: int = 1,
     progress: Progress = silent,
 ) -> Person:
     """`seed` is for the simulated learner, so that each person of a group has their own."""
     progress(0, "Assembling trials")
-    trials = read_trials(runs, marker_map)
+    runs, eyes = dataset.runs, dataset.eyes
+    trials = read_trials(runs, dataset.setup.marker_map)
     recording = {
         "simulated": any(run.simulated for run in runs),
         "runs": [run.name for run in runs],

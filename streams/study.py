@@ -49,7 +49,7 @@ class Participant:
     def open(self, markers: Path | None = None, rig: str | None = None) -> Dataset:
         """Open the runs. The marker file is by default the `markers.toml` in the person's folder, or beside it."""
         if not self.paths:
-            raise InputError(f"{self.name} has no recording of the task in a format that rewp reads. Give one.")
+            raise InputError(f"{self.name} holds no recording of the task in a format that rewp reads.")
         if self.eyes is not None and len(self.eyes) != 1:
             raise InputError(f"{len(self.eyes)} recordings of {self.name} match the eye run. Name one with --eyes.")
         places = [self.folder, self.folder.parent] if self.folder else []

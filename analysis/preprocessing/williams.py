@@ -110,8 +110,7 @@ def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarra
         warnings.simplefilter("ignore")
         ica = mne.preprocessing.ICA(count, method="fastica", rng=0, max_iter=100, verbose="error")  # pyright: ignore[reportArgumentType]
         ica.fit(raw, verbose="error")
-    sources = np.asarray(ica.get_sources(raw).get_data())
-    maps = np.linalg.lstsq(sources.T, samples.T)[0].T
+    sources, maps = np.asarray(ica.get_sources(raw).get_data()), ica.get_components()
 
     pairs = [pair for pair in (find_channels(names, pair) for pair in EYE_PAIRS) if len(pair) == 2]
     about_mean = samples - samples.mean(axis=0)
@@ -120,10 +119,8 @@ def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarra
     peaks_there = np.isin(np.abs(maps - np.median(maps, axis=0)).argmax(axis=0), near_eyes)
     ocular = np.flatnonzero(peaks_there & (following > OCULAR)).tolist()
 
-    # ICA's cleaning is affine; what it does to each unit vector, less what it does to zero, is its matrix.
-    probe = mne.io.RawArray(np.column_stack([identity, np.zeros(len(names))]), info, verbose="error")
-    cleaned = np.asarray(ica.apply(probe, exclude=ocular, verbose="error").get_data())
-    return cleaned[:, :-1] - cleaned[:, -1:], len(ocular)
+    unmixing = ica.unmixing_matrix_ @ ica.pca_components_[:count]
+    return identity - maps[:, ocular] @ unmixing[ocular], len(ocular)
 
 
 def _interpolate(data: np.ndarray, names: list[str], good: list[int]) -> list[int]:

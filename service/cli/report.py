@@ -69,17 +69,19 @@ def _report_session(
     jobs: int,
     progress: Progress,
 ) -> dict[str, Any]:
-    from ...streams.marker_file import read_setup
+    from ...streams.marker_file import Setup, read_setup
     from ...streams.runs import open_runs
+    from ...streams.study import Dataset
     from ..settings import Settings
     from ..storage.recording_set import stored_session
 
     runs, marker_map, participant = stored_session(data or Settings().data, session)
     marker_map = read_setup(markers).marker_map if markers else marker_map
     cued = open_runs([runs[0].path, eyes])[1] if eyes else None
-    from ...analysis.report.single import report as write_report
+    from ...analysis.report.build import report_people
 
-    return write_report(runs, marker_map, output, title=title or participant, eyes=cued, jobs=jobs, progress=progress)
+    people = {participant: lambda: Dataset(runs, Setup(marker_map), cued)}
+    return report_people(people, output, title=title or participant, jobs=jobs, progress=progress)
 
 
 def _findings(results: dict[str, Any]) -> list[str]:

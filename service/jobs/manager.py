@@ -168,7 +168,10 @@ def _cued_run(runs: list[Run]) -> Run:
 
 
 def _report(material: RecordingSet, page: Path, progress: Progress) -> None:
-    from ...analysis.report.single import report
+    from ...analysis.report.build import report_people
+    from ...streams.marker_file import Setup
+    from ...streams.study import Dataset
 
     page.parent.mkdir(parents=True)
-    report(material.runs(), material.marker_map, page, title=material.name, progress=progress)
+    people = {material.name: lambda: Dataset(material.runs(), Setup(material.marker_map))}
+    report_people(people, page, title=material.name, progress=progress)

@@ -8,7 +8,9 @@ from rewp.analysis.person import analyse
 from rewp.analysis.report.page import render
 from rewp.analysis.report.results import results_of
 from rewp.common.errors import InputError
+from rewp.streams.marker_file import Setup
 from rewp.streams.runs import open_runs
+from rewp.streams.study import Dataset
 from support.feedback_runs import CAP, FeedbackRun
 
 PLANTED = 9.4
@@ -16,7 +18,7 @@ PLANTED = 9.4
 
 
 def results(runs, **options):
-    person = analyse("p", runs, {}, **options)
+    person = analyse("p", Dataset(runs, Setup(), **options))
     found = results_of([person], "p")
     reasons = {entry["analysis"]: entry["reason"] for entry in found["left_out"]}
     return found | {"why": reasons, "facts": person.recording["preprocessing"], "person": person}

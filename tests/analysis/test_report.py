@@ -15,6 +15,7 @@ from rewp.streams.files import find_recordings
 from rewp.streams.marker_file import read_setup
 from rewp.streams.runs import open_runs
 from rewp.streams.simulator.files import write_simulation
+from rewp.streams.study import Dataset
 from support.browser import chromium, visit
 from support.command import rewp
 from support.feedback_runs import FeedbackRun
@@ -55,10 +56,10 @@ def test_the_command_finds_the_planted_components(shared_data, tmp_path):
 
 def test_the_real_win_loss_difference_agrees_with_mne(shared_data):
     folder, people, direct = shared_data / "bandit-7ch", [], []
-    marker_map = read_setup(folder / "markers.toml").marker_map
+    setup = read_setup(folder / "markers.toml")
     for person in sorted(folder.glob("sub-*")):
         paths = find_recordings(person)
-        people.append(analyse(person.name, open_runs(paths), marker_map))
+        people.append(analyse(person.name, Dataset(open_runs(paths), setup)))
         runs = []
         for path in paths:
             raw = mne.io.read_raw(path, preload=True, verbose="error").filter(0.1, 30, method="iir", verbose="error")

@@ -1,0 +1,97 @@
+"""Making a report: analyse each person, pool their results, and write the files."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from joblib import effective_n_jobs
+
+from ...common.errors import InputError
+from ...common.parallel import run_parallel
+from ...common.progress import Progress, silent
+from ...streams.study import Dataset
+from ..person import Person, analyse
+from ..statistics import Numbers
+from .outputs import prepare, write
+from .page import render
+from .results import results_of
+
+MAX_THREADS = 4
+"""For one person's sweep. Each thread holds a copy of the training trials, so more would cost too much memory."""
+
+Opener = Callable[[], Dataset]
+"""Opens one person's runs. For a group it is called in another process, so it must be picklable."""
+
+
+@dataclass(frozen=True)
+class PersonReport:
+    person: Person
+    results: Numbers
+    page: str
+
+
+def report_people(
+    people: Mapping[str, Opener],
+    output: Path,
+    *,
+    title: str,
+    group: bool = False,
+    by: str | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Numbers:
+    """Write the page at `output`, with JSON and CSV files of the same stem beside it. Returns what the JSON holds.
+
+    Several people make a group's report, and so does one with `group`. Each of them also gets their own files.
+    `jobs` counts cores, or is -1 for all. With the address of a Dask `scheduler`, its workers analyse a group's people,
+    and must see the recordings at the same paths.
+    """
+    prepare(output)
+    if group or len(people) > 1:
+        return _report_group(people, output, title, jobs, scheduler, progress)
+    if scheduler:
+        raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
+    (opener,) = people.values()
+    own = _report_person(title, opener, threads=min(effective_n_jobs(jobs), MAX_THREADS), progress=progress)
+    write(output, own.page, own.results, [own.person])
+    progress(1, "Done")
+    return own.results
+
+
+def _report_group(
+    people: Mapping[str, Opener], output: Path, title: str, jobs: int, scheduler: str | None, progress: Progress
+) -> Numbers:
+    progress(0, f"Analysing {len(people)} people")
+    tasks = {name: partial(_report_person, name, people[name], seed=seed) for seed, name in enumerate(people)}
+    outcomes: dict[str, PersonReport | str] = {}
+    for name, outcome in run_parallel(tasks, jobs, scheduler):
+        outcomes[name] = outcome
+        progress(0.95 * len(outcomes) / len(people), f"Finished {name} ({len(outcomes)} of {len(people)})")
+    finished = {name: outcome for name in people if isinstance(outcome := outcomes[name], PersonReport)}
+    failed = {name: outcome for name in people if isinstance(outcome := outcomes[name], str)}
+    if not finished:
+        name, reason = next(iter(failed.items()))
+        raise InputError(f"Nobody could be analysed. {name}: {reason}")
+
+    progress(0.95, "Drawing")
+    folder = output.with_name(f"{output.stem}-people")
+    folder.mkdir(exist_ok=True)
+    for name, own in finished.items():
+        write(folder / f"{name}.html", own.page, own.results, [own.person])
+    analysed = [own.person for own in finished.values()]
+    results = results_of(analysed, title)
+    results |= {"people": {name: own.results for name, own in finished.items()}, "failed": failed}
+    write(output, render(results, analysed, folder.name), results, analysed)
+    progress(1, "Done")
+    return results
+
+
+def _report_person(
+    name: str, opener: Opener, *, seed: int = 0, threads: int = 1, progress: Progress = silent
+) -> PersonReport:
+    person = analyse(name, opener(), seed=seed, threads=threads, progress=progress)
+    progress(0.95, "Drawing")
+    results = results_of([person], name)
+    return PersonReport(person, results, render(results, [person]))
