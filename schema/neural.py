@@ -1,11 +1,68 @@
 """What the EEG says, and how far to trust it."""
 
-from .base import ResponseModel
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from .base import Name, RequestModel, ResponseModel
+from .limits import MAX_EEG_CHANNELS, MAX_HORIZON
+
+Channels = Annotated[list[Name], Field(min_length=1, max_length=MAX_EEG_CHANNELS)]
+REWP_WINDOW = (0.275, 0.325)
+"""Seconds after feedback: the 50 ms of Williams 2019, in the middle of the range in which they seek the peak."""
+SHORTEST_WINDOW = 0.01
+
+
+class RewpSettings(RequestModel):
+    """How to measure the reward positivity: the `[rewp]` table of a marker file. Set it before seeing the data."""
+
+    sites: Channels | None = None
+    """The channels whose mean is taken. By default FCz."""
+    window: tuple[float, float] | None = None
+    """Its start and end, in seconds after feedback. By default 0.275 to 0.325."""
+    reference: Literal["mastoids", "average", "recorded"] | Channels | None = None
+    """One of these words, or the channels whose mean is subtracted. By default the mastoids, if both were recorded."""
+
+    @field_validator("sites", "reference", mode="before")
+    @classmethod
+    def _as_typed(cls, given: object) -> object:
+        """Take "FCz" and "M1, M2" for lists, and the words in any case."""
+        if not isinstance(given, str):
+            return given
+        word = given.strip().casefold()
+        return word if word in ("mastoids", "average", "recorded") else [name.strip() for name in given.split(",")]
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        start, end = self.window or REWP_WINDOW
+        if not (start >= 0 and round(end - start, 6) >= SHORTEST_WINDOW and end <= MAX_HORIZON):
+            raise ValueError(
+                f"`window` must be a start and an end at least {SHORTEST_WINDOW} s apart, from 0 to {MAX_HORIZON:g} s "
+                "after feedback. For 250 to 350 ms, give [0.25, 0.35]"
+            )
+        return self
+
+
+class RewpMeasure(ResponseModel):
+    """How `rewp_uv` is measured: the mean of some channels in a window, less the 200 ms before feedback."""
+
+    sites: list[str]
+    window: tuple[float, float]
+    """Seconds after feedback."""
+    reference: Literal["average", "recorded"] | list[str]
+    """The average of all channels, the amplifier's own reference, or the channels whose mean is subtracted."""
+    description: str
+    """The same in words, to stand beside a figure."""
 
 
 class Valence(ResponseModel):
     p_positive: float
-    """Probability that the feedback was better than expected."""
+    """Probability that the feedback was better than expected. It includes the model's base rate."""
+    evidence: float | None = None
+    """The log-likelihood ratio of better against worse, in nats. It holds no base rate, so it can be summed.
+
+    Null only in events that were stored before this field existed.
+    """
 
 
 class Magnitude(ResponseModel):
@@ -32,6 +89,9 @@ class Score(ResponseModel):
     high: float
     trials: int
     beats_chance: bool
+    confounds: list[str] = []
+    """What else may explain it: `surprise`, `response time`, `position in the block`, `eye movements` or
+    `sensory responses`. Wherever `beats_chance` is shown, these belong beside it."""
 
 
 class ScalpPatterns(ResponseModel):
@@ -54,6 +114,8 @@ class DecoderState(ResponseModel):
     """Valence over this session's recent trials, each predicted before its reward was used."""
     left_out: dict[str, str] = {}
     """Channels that are not in use now, each with its reason."""
+    rewp: RewpMeasure | None = None
+    """How `rewp_uv` is measured throughout this session. Null if it cannot be."""
 
 
 class CurvePoint(ResponseModel):
@@ -95,6 +157,8 @@ class Quality(ResponseModel):
     """What is done about blinks and eye movements."""
     rewp_latency: float | None = None
     """The centre of the window of `rewp_uv`, in seconds. Null without FCz."""
+    rewp: RewpMeasure | None = None
+    """How `rewp_uv` is measured, unless a session has settings of its own."""
     priors: int = 0
     """How many earlier models it started from."""
     scalp: ScalpPatterns | None = None
