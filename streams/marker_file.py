@@ -11,13 +11,17 @@ from ..common.errors import InputError
 from ..common.tables import column_key, numbers, read_table
 from ..common.text import parse_toml, read_text
 from ..engine.marker import label_key
-from ..schema.base import explain
+from ..schema.base import RequestModel, explain
 from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
 from ..schema.markers import MarkerFields, MarkerMap
+from ..schema.report import ReportSettings
 from ..schema.rigs import Rig
 from .conditioning.rigs import read_rig, rig_from
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
+
+_SETTINGS: dict[str, type[RequestModel]] = {"report": ReportSettings}
+"""The tables that a file may hold beside [markers] and [rig]. Each fills the field of `Setup` that has its name."""
 
 Entries = list[tuple[str, Any]]
 
@@ -26,6 +30,7 @@ Entries = list[tuple[str, Any]]
 class Setup:
     marker_map: MarkerMap = field(default_factory=dict)
     rig: str | Rig | None = None
+    report: ReportSettings = field(default_factory=ReportSettings)
 
 
 def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
@@ -34,16 +39,27 @@ def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
         return Setup({}, read_rig(rig))
     if markers.is_file() and markers.stat().st_size > 4 * MAX_JSON_BYTES:
         raise InputError(f"{markers.name} is too large to be a marker map. Check the order of the arguments.")
-    entries, own_rig = _parse(markers)
-    marker_map = _meanings(markers, entries) if entries or not own_rig else {}
-    return Setup(marker_map, read_rig(rig) or rig_from(own_rig, f"{markers.name}, [rig]"))
+    entries, sections = _parse(markers)
+    settings = {name: _settings(markers, name, sections[name]) for name in _SETTINGS if name in sections}
+    own_rig = sections.get("rig")
+    marker_map = _meanings(markers, entries) if entries or not (own_rig or settings) else {}
+    return Setup(marker_map, read_rig(rig) or rig_from(own_rig, f"{markers.name}, [rig]"), **settings)
 
 
-def _parse(path: Path) -> tuple[Entries, Any]:
+def _settings(path: Path, name: str, table: Any) -> Any:
+    try:
+        return _SETTINGS[name].model_validate(table)
+    except ValidationError as error:
+        known = ", ".join(_SETTINGS[name].model_fields)
+        raise InputError(f"{path.name}, [{name}]: {explain(error)}. Its settings are: {known}.") from error
+
+
+def _parse(path: Path) -> tuple[Entries, dict[str, Any]]:
+    """The map's entries, and the file's other tables by name."""
     text = read_text(path)
     is_json = text.lstrip().startswith("{") or path.suffix.lower() == ".json"
     if path.suffix.lower() in (".csv", ".tsv") or (path.suffix.lower() == ".txt" and not is_json and "=" not in text):
-        return _table_entries(path), None
+        return _table_entries(path), {}
     try:
         document = json.loads(text, object_pairs_hook=_no_repeats) if is_json else parse_toml(text)
     except (ValueError, RecursionError) as error:
@@ -54,15 +70,17 @@ def _parse(path: Path) -> tuple[Entries, Any]:
     sections = {column_key(key): value for key, value in document.items()}
     # A session's request holds its map under `marker_map`, and a bare map has no section.
     if "marker_map" in sections:
-        return _items(path, sections["marker_map"]), sections.get("rig")
+        return _items(path, sections["marker_map"]), sections
+    tables = ("rig", *_SETTINGS)
     if "markers" not in sections:
-        return [(key, value) for key, value in document.items() if column_key(key) != "rig"], sections.get("rig")
-    if stray := sorted(sections.keys() - {"markers", "rig", "title", "description"}):
-        raise InputError(f"{path.name} has {stray[0]!r} outside [markers] and [rig]. Move it there, or remove it.")
+        return [(key, value) for key, value in document.items() if column_key(key) not in tables], sections
+    if stray := sorted(sections.keys() - {"markers", *tables, "title", "description"}):
+        known = ", ".join(f"[{name}]" for name in ("markers", *tables))
+        raise InputError(f"{path.name} has {stray[0]!r} outside {known}. Move it there, or remove it.")
     entries = _items(path, sections["markers"])
     # A `rig = "..."` typed at the end of the file falls under [markers].
     rig = next((value for key, value in entries if key == "rig" and isinstance(value, str)), sections.get("rig"))
-    return [(key, value) for key, value in entries if (key, value) != ("rig", rig)], rig
+    return [(key, value) for key, value in entries if (key, value) != ("rig", rig)], sections | {"rig": rig}
 
 
 def _no_repeats(pairs: Entries) -> dict[str, Any]:
