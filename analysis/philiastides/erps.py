@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...common.channels import find_channels
 from ..conditions import COMPARISONS, GROUPS, NEGATIVE, POSITIVE
-from ..preprocessing.epochs import Epochs, at_times, find_channels
+from ..preprocessing.epochs import Epochs, at_times
 from ..statistics import Numbers
 from .components import Component, Key
 from .discrimination import PEAKS

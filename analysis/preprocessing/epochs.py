@@ -1,11 +1,9 @@
 """One person's EEG around each feedback."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.channels import electrode, sites
 from ..statistics import Numbers
 
 BASELINE = 0.2
@@ -49,12 +47,6 @@ class Cleaned:
 
 def samples_before(rate: float) -> int:
     return int(np.ceil(BASELINE * rate - 1e-6))
-
-
-def find_channels(channels: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Where the wanted electrodes are, however they are spelt. Those that were not recorded are passed over."""
-    index = {site: place for place, site in enumerate(sites(channels))}
-    return [index[key] for key in map(electrode, wanted) if key in index]
 
 
 def at_times(signal: np.ndarray, places: np.ndarray) -> np.ndarray:

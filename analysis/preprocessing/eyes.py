@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage, stats
 
+from ...common.channels import NEAR_EYES, above_eyes, find_channels
 from ..statistics import Numbers
-from .epochs import Epochs, find_channels
+from .epochs import Epochs
 
-ABOVE_EYES = ("Fp1", "Fpz", "Fp2", "AFp1", "AFp2", "AF7", "AF8")
 SMOOTHING = 0.05
 MIN_BLINK, BLINK_SPREADS = 30.0, 5.0
 """A blink is above both: µV, and robust standard deviations."""
@@ -25,7 +25,7 @@ MEASURED = (0.15, 0.4)
 
 def find_blinks(epochs: Epochs) -> np.ndarray | None:
     """(trials, time): true during a blink. None without a channel above the eyes."""
-    if not (above := find_channels(epochs.channels, ABOVE_EYES)):
+    if not (above := above_eyes(epochs.channels)):
         return None
     trace = _smoothed(epochs.data[:, above].mean(axis=1), epochs.rate)
     size = np.abs(trace - np.median(trace, axis=1, keepdims=True))
@@ -84,4 +84,4 @@ def _smoothed(signal: np.ndarray, rate: float) -> np.ndarray:
 
 
 def _peaks_above_eyes(pattern: np.ndarray, channels: Sequence[str]) -> bool:
-    return np.abs(pattern - np.median(pattern)).argmax() in find_channels(channels, ABOVE_EYES)
+    return np.abs(pattern - np.median(pattern)).argmax() in find_channels(channels, NEAR_EYES)

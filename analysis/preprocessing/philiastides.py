@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import signal
 
+from ...common.channels import FEWEST_AVERAGED
 from ..philiastides.sweep import window_edges
 from .continuous import Continuous
 from .epochs import Cleaned, Epochs, at_times, samples_before
@@ -11,8 +12,6 @@ from .screening import outliers
 
 HIGH_PASS = 0.5
 NOTCHES = (50.0, 60.0, 100.0, 120.0)
-MIN_AVERAGE_CHANNELS = 16
-"""The mean of fewer is no estimate of zero, and subtracting it would take much of the signal along."""
 
 
 def filtered(run: Continuous) -> np.ndarray:
@@ -48,7 +47,7 @@ def clean(epochs: Epochs, missing: np.ndarray, bad: dict[int, str], eyes: np.nda
     `eyes` is a filtered run of cued blinks and saccades, (channels, samples).
     """
     good = [index for index in range(len(epochs.channels)) if index not in bad]
-    names, averaged = [epochs.channels[index] for index in good], len(good) >= MIN_AVERAGE_CHANNELS
+    names, averaged = [epochs.channels[index] for index in good], len(good) >= FEWEST_AVERAGED
     whole = ~missing[:, good].any(axis=1)
     reference = np.eye(len(good)) - averaged / len(good)
     data = epochs.data[:, : len(good)]

@@ -6,13 +6,12 @@ import mne
 import numpy as np
 from scipy import signal
 
-from ...common.channels import electrode, positions
+from ...common.channels import BESIDE_EYES, NEAR_EYES, electrode, find_channels, mastoids, positions
 from ..williams.positivity import RATE, TIMES
 from .continuous import Continuous
-from .epochs import Cleaned, Epochs, at_times, find_channels, samples_before
+from .epochs import Cleaned, Epochs, at_times, samples_before
 
 BAND = (0.1, 30.0)
-MASTOIDS = (("M1", "M2"), ("A1", "A2"), ("LM", "RM"), ("TP9", "TP10"))
 MAX_GRADIENT, MAX_RANGE = 15.0, 150.0
 """µV per ms, and µV."""
 MAX_VIOLATIONS = 0.4
@@ -21,8 +20,6 @@ MIN_SPLINE_CHANNELS = MIN_ICA_CHANNELS = 16
 MAX_COMPONENTS = 30
 ICA_SEGMENT = (-1.0, 2.0)
 ICA_SAMPLES = 30_000
-EYE_SITES = ("Fp1", "Fpz", "Fp2", "AF7", "AF8", "AFp1", "AFp2", "F7", "F8", "F9", "F10", "Nz")
-EYE_PAIRS = (("F9", "F10"), ("AF7", "AF8"), ("F7", "F8"))
 OCULAR = 0.7
 
 
@@ -54,11 +51,9 @@ def clean(
 ) -> Cleaned:
     """Re-reference, remove ocular components, interpolate, subtract the baseline and reject."""
     bad, data = dict(bad), data.astype(float)
-    pairs = (find_channels(names, pair) for pair in MASTOIDS)
-    mastoids = next((pair for pair in pairs if len(pair) == 2 and not bad.keys() & pair), [])
-    if mastoids:
-        data -= data[:, mastoids].mean(axis=1, keepdims=True)
-        samples = samples - samples[mastoids].mean(axis=0)
+    if pair := mastoids(names, bad):
+        data -= data[:, pair].mean(axis=1, keepdims=True)
+        samples = samples - samples[pair].mean(axis=0)
 
     good = [index for index in range(len(names)) if index not in bad]
     correction, ocular = _ocular_correction(samples[good], [names[index] for index in good])
@@ -81,7 +76,7 @@ def clean(
     data = data[passed][:, kept]
     data -= data[:, :, : samples_before(RATE)].mean(axis=2, keepdims=True)
     facts = {
-        "reference": " and ".join(names[index] for index in mastoids) or None,
+        "reference": " and ".join(names[index] for index in pair) or None,
         "eye_components": ocular,
         "bad_channels": {names[index]: fault for index, fault in bad.items()},
         "interpolated": [names[index] for index in interpolated],
@@ -94,7 +89,7 @@ def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarra
 
     A component is ocular if its map peaks beside the eyes and it follows the channels there.
     """
-    identity, near_eyes = np.eye(len(names)), find_channels(names, EYE_SITES)
+    identity, near_eyes = np.eye(len(names)), find_channels(names, NEAR_EYES)
     if len(names) < MIN_ICA_CHANNELS or not near_eyes or samples.shape[1] < 20 * MAX_COMPONENTS:
         return identity, None
     samples = samples[:, :: -(-samples.shape[1] // ICA_SAMPLES)].astype(float)
@@ -112,7 +107,7 @@ def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarra
         ica.fit(raw, verbose="error")
     sources, maps = np.asarray(ica.get_sources(raw).get_data()), ica.get_components()
 
-    pairs = [pair for pair in (find_channels(names, pair) for pair in EYE_PAIRS) if len(pair) == 2]
+    pairs = [pair for pair in (find_channels(names, pair) for pair in BESIDE_EYES) if len(pair) == 2]
     about_mean = samples - samples.mean(axis=0)
     proxies = [*about_mean[near_eyes], *(samples[left] - samples[right] for left, right in pairs)]
     following = np.abs(np.nan_to_num(np.corrcoef(sources, proxies)[:count, count:])).max(axis=1)

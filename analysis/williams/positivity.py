@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...common.channels import find_channels
 from ..conditions import REPEATS, column
-from ..preprocessing.epochs import Epochs, find_channels
+from ..preprocessing.epochs import Epochs
 from ..statistics import Numbers, across_people, mean_known, standard_error, t_test
 from ..unsupported import Unsupported
 
