@@ -1,6 +1,7 @@
 """The file that says what a task's markers mean, and on which rig it ran."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..common.errors import InputError
-from ..common.tables import column_key, numbers, read_table
+from ..common.tables import column_key, find_header, numbers, read_table
 from ..common.text import parse_toml, read_text
 from ..engine.marker import label_key
 from ..schema.base import RequestModel, explain
 from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
+from ..schema.logs import LogColumns
 from ..schema.markers import MarkerFields, MarkerMap
 from ..schema.report import ReportSettings
 from ..schema.rigs import Rig
@@ -20,7 +22,7 @@ from .conditioning.rigs import read_rig, rig_from
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
 
-_SETTINGS: dict[str, type[RequestModel]] = {"report": ReportSettings}
+_SETTINGS: dict[str, type[RequestModel]] = {"log": LogColumns, "report": ReportSettings}
 """The tables that a file may hold beside [markers] and [rig]. Each fills the field of `Setup` that has its name."""
 
 Entries = list[tuple[str, Any]]
@@ -31,6 +33,7 @@ class Setup:
     marker_map: MarkerMap = field(default_factory=dict)
     rig: str | Rig | None = None
     report: ReportSettings = field(default_factory=ReportSettings)
+    log: LogColumns | None = None
 
 
 def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
@@ -44,6 +47,22 @@ def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
     own_rig = sections.get("rig")
     marker_map = _meanings(markers, entries) if entries or not (own_rig or settings) else {}
     return Setup(marker_map, read_rig(rig) or rig_from(own_rig, f"{markers.name}, [rig]"), **settings)
+
+
+def is_marker_map(path: Path) -> bool:
+    """Whether a file is meant as a marker map, even one with a mistake in it. Logs and BIDS sidecars are not."""
+    suffix = path.suffix.lower()
+    if suffix not in (".json", ".csv", ".tsv", ".txt") or path.stat().st_size > 4 * MAX_JSON_BYTES:
+        return suffix == ".toml"
+    try:
+        text = read_text(path)
+    except InputError:
+        return False
+    if text.lstrip().startswith("{"):
+        return bool(re.search(r'"(markers|marker_map)"\s*:\s*\{|"event"\s*:\s*"|:\s*"feedback"', text, re.IGNORECASE))
+    header = find_header(text, lambda keys: len({"label", "event"} & set(keys)))
+    keys = set(map(column_key, header.names))
+    return ({"label", "event"} <= keys and "onset" not in keys) or "[markers]" in text
 
 
 def _settings(path: Path, name: str, table: Any) -> Any:
@@ -109,7 +128,7 @@ def _table_entries(path: Path) -> Entries:
     if "reward" not in columns and (unknown := [name for name in table if name not in (*columns, "label")]):
         raise InputError(f"{path.name} has a column {unknown[0]} but none named reward. Name the rewards' column so.")
     try:
-        for name in columns.keys() & {"reward", "position", "rt"}:
+        for name in columns.keys() & {"reward", "position", "rt", "valence", "expected", "rpe"}:
             columns[name] = [value if value == value else "" for value in numbers(table[name]).tolist()]
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error

@@ -9,3 +9,7 @@ Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Recordings: 
 Markers = Annotated[Path | None, typer.Option(metavar="MAP", help="The marker map. JSON markers need none.")]
 RigName = Annotated[str | None, typer.Option("--rig", metavar="RIG", help="A preset's name, or a rig file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Logs = Annotated[
+    list[Path] | None,
+    typer.Option("--log", metavar="FILE", help="The task's table of outcomes: one for all runs, or one for each."),
+]
