@@ -16,13 +16,14 @@ from ..schema.base import RequestModel, explain
 from ..schema.limits import MAX_JSON_BYTES, MAX_MAPPED_LABELS, MAX_NAME
 from ..schema.logs import LogColumns
 from ..schema.markers import MarkerFields, MarkerMap
+from ..schema.neural import RewpSettings
 from ..schema.report import ReportSettings
 from ..schema.rigs import Rig
 from .conditioning.rigs import read_rig, rig_from
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
 
-_SETTINGS: dict[str, type[RequestModel]] = {"log": LogColumns, "report": ReportSettings}
+_SETTINGS: dict[str, type[RequestModel]] = {"log": LogColumns, "report": ReportSettings, "rewp": RewpSettings}
 """The tables that a file may hold beside [markers] and [rig]. Each fills the field of `Setup` that has its name."""
 
 Entries = list[tuple[str, Any]]
@@ -34,6 +35,7 @@ class Setup:
     rig: str | Rig | None = None
     report: ReportSettings = field(default_factory=ReportSettings)
     log: LogColumns | None = None
+    rewp: RewpSettings = field(default_factory=RewpSettings)
 
 
 def read_setup(markers: Path | None, rig: str | None = None) -> Setup:
