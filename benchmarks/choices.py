@@ -9,12 +9,13 @@ import pandas as pd
 from rewp.learning.fitting.likelihood import MODELS, fit
 from rewp.learning.fitting.online import follow
 from rewp.learning.fitting.table import read_choices
-from rewp.learning.models.learner import Learner
+from rewp.learning.models.choice_model import ChoiceModel
 from rewp.learning.models.scale import RewardScale
+from rewp.learning.tasks.paper_schedule import PaperSchedule
 from rewp.learning.tasks.players import RulePlayer, simulate_williams
 from rewp.learning.tasks.reversal import Reversal
+from rewp.learning.tasks.task import Settings
 from rewp.learning.tasks.vocabulary import WORDS
-from rewp.learning.tasks.words import PaperSchedule
 from rewp.learning.trial import Trial
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -66,7 +67,7 @@ def simulated(name, truth, seed, trials=1050):
     """One person's trials, on the task of the model's own paper."""
     rule = MODELS[name].rule(SCALE, **{key: np.array([truth[key]]) for key in MODELS[name].bounds})
     player, played = RulePlayer(rule, truth["beta"], seed), []
-    task = PaperSchedule(WORDS, seed) if name == "williams" else Reversal(seed, endless=True)
+    task = PaperSchedule(WORDS, seed) if name == "williams" else Reversal(Settings(name="r", seed=seed, trials=10**6))
     while len(played) < trials and not (item := task.propose()).stop:
         choice, rt = player.choose(item)
         player.learn(item, choice, reward := item.rewards[choice])
@@ -77,14 +78,20 @@ def simulated(name, truth, seed, trials=1050):
 
 def recovery():
     header(
-        "Model", "Median trials", "Parameter", "True range", "Rank correlation", "Median error", "Live interval covers"
+        "Model",
+        "Median trials",
+        "Parameter",
+        "True range",
+        "Rank correlation",
+        "Median error",
+        "Live interval covers",
     )
     random = np.random.default_rng(0)
     for name, ranges in RANGES.items():
         truths = [{key: random.uniform(*span) for key, span in ranges.items()} for _ in range(PEOPLE)]
         people = [simulated(name, truth, seed) for seed, truth in enumerate(truths)]
         true, found = pd.DataFrame(truths), pd.DataFrame(fit(MODELS[name], trials, SCALE) for trials in people)
-        live = pd.DataFrame(vars([*map(Learner(name).learn, trials)][-1].estimate) for trials in people)
+        live = pd.DataFrame(vars([*map(ChoiceModel(name).learn, trials)][-1].estimate) for trials in people)
         for key, (low, high) in ranges.items():
             covers = ""
             if f"{key}_interval" in live:

@@ -81,20 +81,20 @@ def live():
         items = {f"word {number}": f"meaning {number}" for number in range(count)}
         tasks[f"{count} words, adaptive"] = TaskSettings(name="words", schedule="adaptive", items=items, mastery=0.99)
     for name, task in tasks.items():
-        tutor, random, costs = ParticipantModel(task=task), Random(0), []
-        item = tutor.next()
+        participant, random, costs = ParticipantModel(task=task), Random(0), []
+        item = participant.next()
         while len(costs) < 5000:
             choice = max(item.options, key=item.rewards.get) if random.random() < 0.8 else random.choice(item.options)
             trial = Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, 0.5 + random.random())
-            costs.append(milliseconds(step, tutor, trial, Neural(random.random(), random.random())))
-            item = item if tutor.next().stop else tutor.next()
+            costs.append(milliseconds(step, participant, trial, Neural(random.random(), random.random())))
+            item = item if participant.next().stop else participant.next()
         print(f"| {name} | {np.median(costs[50:150]):.2f} ms | {np.median(costs[-100:]):.2f} ms |", flush=True)
 
 
-def step(tutor, trial, neural):
-    tutor.learn(trial)
-    tutor.monitor(trial, neural)
-    tutor.next()
+def step(participant, trial, neural):
+    participant.learn(trial)
+    participant.monitor(trial, neural)
+    participant.next()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from tutoring_learners import KINDS, exam
 
 from rewp.learning.knowledge.memory import DELAY
-from rewp.learning.knowledge.tracker import Tracker
+from rewp.learning.knowledge.tracker import KnowledgeTracker
 from rewp.learning.participant import ParticipantModel
 from rewp.learning.trial import Neural, Trial
 from rewp.schema.learner import TaskSettings
@@ -50,18 +50,18 @@ def decoded(correct, knew, auc, noise):
 
 
 def run(kind, seed, schedule, auc=None, limit=None):
-    """One session through the Tutor."""
+    """One session through the ParticipantModel."""
     learner, result, left = KINDS[kind](seed), Run(), []
     pace, noise = Random(f"rt {seed}"), Random(f"eeg {kind} {seed}")
-    tutor = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, seed=seed, trials=limit))
-    while not (item := tutor.next()).stop:
+    participant = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, seed=seed, trials=limit))
+    while not (item := participant.next()).stop:
         if learner.now % PROBE_EVERY == 0:
             result.scores.append(final_test(learner))
         choice, knew = learner.answer(item.stimulus, item.options)
         learner.feedback(item.stimulus, choice, knew)
         rt = exp(0.35 * pace.gauss(not knew, 1))  # Guesses are slower by one standard deviation.
         trial = Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, rt)
-        knowledge = tutor.monitor(trial, decoded(trial.reward, knew, auc, noise))
+        knowledge = participant.monitor(trial, decoded(trial.reward, knew, auc, noise))
         result.answers.append((trial, knew))
         if learner.now % PROBE_EVERY == 0 and knowledge.items >= 4 and not auc:
             left.append((learner.now, knowledge.trials_to_mastery))
@@ -75,7 +75,7 @@ def run(kind, seed, schedule, auc=None, limit=None):
 
 def told_apart(run, auc, noise):
     """The same answers again with this EEG: whether it ever counted, and the AUC and Brier score of `p_guess`."""
-    tracker, judged, used = Tracker(), [], False
+    tracker, judged, used = KnowledgeTracker(), [], False
     for trial, knew in run.answers:
         p_guess = tracker.observe(trial.stimulus, trial, bool(trial.reward), decoded(trial.reward, knew, auc, noise))
         judged += [(not knew, p_guess)] if trial.reward else []

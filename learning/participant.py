@@ -6,34 +6,32 @@ from dataclasses import replace
 from random import Random
 
 from ..common.errors import InputError
-from ..schema.learner import Knowledge, LearnerName, LoopMode, NextItem, TaskSettings
-from .knowledge.monitor import Monitor
-from .models.learner import Learned, Learner
-from .tasks.adaptive import AdaptiveSchedule
-from .tasks.reversal import Reversal
-from .tasks.vocabulary import WORDS
-from .tasks.words import PaperSchedule
+from ..schema.learner import Knowledge, LoopMode, NextItem, TaskSettings
+from .knowledge.monitor import KnowledgeMonitor
+from .models.choice_model import ChoiceModel, Learned
+from .tasks import TASKS, own_settings
 from .trial import Neural, Trial
 
 __all__ = ["Learned", "ParticipantModel"]
 
 SHUFFLED_AMONG = 200
+"""A shuffled loop draws from this many recent trials, so that its sham follows any drift in the real estimates."""
 
 
 class ParticipantModel:
     """Call `learn` and then `monitor` once for each feedback. The same calls always give the same answers.
 
-    >>> tutor = ParticipantModel(task=TaskSettings(name="words", schedule="adaptive"))
-    >>> item = tutor.next()
+    >>> model = ParticipantModel(task=TaskSettings(name="words", schedule="adaptive"))
+    >>> item = model.next()
     >>> trial = Trial(tuple(item.options), item.options[0], item.rewards[item.options[0]], item.stimulus)
-    >>> round(tutor.learn(trial).abs_rpe, 2), tutor.monitor(trial, None).items, tutor.next().after_trial
+    >>> round(model.learn(trial).abs_rpe, 2), model.monitor(trial, None).items, model.next().after_trial
     (0.5, 1, 1)
     """
 
     def __init__(
         self,
         *,
-        learner: LearnerName = "default",
+        learner: str = "default",
         rewards: Sequence[float] = (),
         task: TaskSettings | None = None,
         loop: LoopMode = "eeg",
@@ -43,19 +41,19 @@ class ParticipantModel:
         self._yoked = yoked
         self._earlier: deque[Neural] = deque(maxlen=SHUFFLED_AMONG)
         self._random = Random(0)
-        self._learner = Learner(learner, rewards if len(rewards) or not task else [0, 1])
-        settings = task or TaskSettings(name="words")
-        self._items = settings.items or WORDS
-        self._monitor = Monitor(len(self._items), settings.mastery)
+        self._choices = ChoiceModel(learner, rewards if len(rewards) or not task else [0, 1])
+        settings = own_settings(task) if task else None
+        self._taught = settings.taught() if settings else {}
+        self._monitor = KnowledgeMonitor(len(self._taught), (settings or TaskSettings(name="none")).mastery)
         self._knowledge: Knowledge | None = None
         self._trials = self._answered = 0
-        self._limit = settings.trials
-        self._task = self._rules(task) if task else None
+        self._limit = settings.trials if settings else None
+        self._task = TASKS[settings.name](settings, self._monitor.tracker) if settings else None
         self._next = self._task.propose() if self._task else None
 
     def learn(self, trial: Trial) -> Learned:
         """Update the model of the participant's choices. The EEG has no part in it."""
-        return self._learner.learn(self._in_context(trial))
+        return self._choices.learn(self._in_context(trial))
 
     def monitor(self, trial: Trial, neural: Neural | None) -> Knowledge | None:
         """Update what is known and advance the task. None for a trial without a stimulus and a choice."""
@@ -65,14 +63,14 @@ class ParticipantModel:
         if trial.stimulus is None or trial.choice is None:
             self._monitor.tracker.wait()
         else:
-            correct = None if trial.reward is None else trial.reward > self._learner.scale.middle
+            correct = None if trial.reward is None else trial.reward > self._choices.scale.middle
             knowledge = self._knowledge = self._monitor.observe(trial.stimulus, trial, correct, neural)
         if self._task and trial.choice is not None:
             self._answered += 1
-            self._task.advance(trial)
+            self._task.advance(trial, neural)
             self._next = self._task.propose()
-        if knowledge and isinstance(self._task, PaperSchedule | AdaptiveSchedule):
-            knowledge.trials_to_mastery = self._task.trials_left()
+        if self._task and knowledge:
+            self._task.annotate(knowledge)
         return knowledge
 
     def next(self) -> NextItem:
@@ -81,21 +79,14 @@ class ParticipantModel:
             raise InputError('This session has no task. Open it with one, such as "task": {"name": "words"}.')
         if self._limit is not None and self._answered >= self._limit:
             return NextItem(stop=True, after_trial=self._trials, block=self._next.block)
-        return NextItem.model_validate(self._next.model_dump() | {"after_trial": self._trials})
+        return self._next.model_copy(update={"after_trial": self._trials}, deep=True)
 
     def knowledge(self) -> Knowledge | None:
         return self._knowledge
 
-    def _rules(self, task: TaskSettings) -> Reversal | PaperSchedule | AdaptiveSchedule:
-        if task.name == "reversal":
-            return Reversal(task.seed, endless=task.trials is not None)
-        if task.schedule == "paper":
-            return PaperSchedule(self._items, task.seed)
-        return AdaptiveSchedule(self._items, task.seed, self._monitor.tracker, task.mastery)
-
     def _in_context(self, trial: Trial) -> Trial:
         """A word means the same in every block, whatever markers the task sends."""
-        return replace(trial, block=1) if isinstance(self._task, PaperSchedule | AdaptiveSchedule) else trial
+        return replace(trial, block=1) if self._taught else trial
 
     def _fed(self, neural: Neural | None) -> Neural | None:
         """The estimates that the loop gets in place of this trial's."""

@@ -1,12 +1,12 @@
 """What the choices say, and what the task should do next."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from .base import Name, RequestModel, ResponseModel
 
-LearnerName = Literal["default", "philiastides", "williams"]
+LearnerName = Annotated[Name, Field(description="A built-in learner or a plug-in. `GET /v1/plugins` lists them.")]
 LoopMode = Literal["eeg", "behaviour", "shuffled", "yoked"]
 
 
@@ -30,9 +30,9 @@ class LearnerEstimate(ResponseModel):
     """The forecast of this choice, made before it was seen."""
     values: dict[str, float]
     """After learning from this trial."""
-    alpha: float | None
+    alpha: float | None = None
     """The learning rate. Null until there has been a choice."""
-    beta: float | None
+    beta: float | None = None
     """The inverse temperature, with rewards scaled to 0-1 (for `williams`, to -1 and +1)."""
     alpha_interval: tuple[float, float] | None = None
     """95% credible interval."""
@@ -52,7 +52,7 @@ class Interval(ResponseModel):
     high: float
 
 
-class CurvePoint(Interval):
+class LearningCurvePoint(Interval):
     """Accuracy at the items' first, second, third... showing."""
 
     showing: int
@@ -74,7 +74,7 @@ class Knowledge(ResponseModel):
     """How many items have been met."""
     known: float = 0
     """How many of them are known now, in expectation."""
-    curve: list[CurvePoint] = []
+    curve: list[LearningCurvePoint] = []
     """The learning curve so far, up to the tenth showing."""
     accuracy: Interval | None = None
     """Forecast of the share correct, if every item met so far were tested now."""
@@ -133,12 +133,16 @@ class Steering(ResponseModel):
 
 
 class TaskSettings(RequestModel):
-    """The rules by which a session answers `next`."""
+    """The rules by which a session answers `next`. Further fields are the task's own settings, and it checks them."""
 
-    name: Literal["reversal", "words"]
+    model_config = ConfigDict(extra="allow")
+
+    name: Name
+    """A built-in task or a plug-in. `GET /v1/plugins` lists them, each with its settings."""
     schedule: Literal["paper", "adaptive"] = "paper"
     """For `words`: the blocks of Williams 2019, or whichever item is due, by what is known of it."""
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    """Fixes the order and the luck. A session that is given none draws its own, and records it here."""
     trials: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     """Stop after this many at the latest."""
     mastery: Annotated[float, Field(ge=0.1, le=0.99)] = 0.8
@@ -147,19 +151,26 @@ class TaskSettings(RequestModel):
     """For `words`: your own stimuli, each with its right answer."""
 
     @model_validator(mode="after")
-    def _hangs_together(self) -> Self:
-        if self.name != "words" and (self.items or self.schedule != "paper"):
-            raise ValueError('`items` and the adaptive schedule belong to the task "words": leave them out')
+    def _check_answers(self) -> Self:
         if self.items and len(set(self.items.values())) < 2:
             raise ValueError("all `items` have the same answer, so there is nothing to choose: give at least two")
         return self
 
 
+class TaskInfo(ResponseModel):
+    """An installed task."""
+
+    name: str
+    title: str
+    settings: dict[str, Any]
+    """The JSON Schema of its settings."""
+
+
 class NextItem(ResponseModel):
     """What to show next."""
 
-    stop: bool
-    after_trial: int
+    stop: bool = False
+    after_trial: int = 0
     """How many trials this answer took into account."""
     block: int = 1
     new_block: bool = False

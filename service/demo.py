@@ -43,7 +43,7 @@ def start_participant(service: Service, task: TaskSettings, seed: int, speed: fl
     """Record calibration runs, fit a model and open a session with it. Returns the session's id."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        paths = write_simulation(folder, "reversal", seed, progress=lambda done, step: progress(done / 2, step))
+        paths = write_simulation(folder, seed=seed, progress=lambda done, step: progress(done / 2, step))
         marker_map = read_setup(folder / "markers.toml").marker_map
         model = calibrate(open_runs(paths), marker_map, progress=lambda done, step: progress((1 + done) / 2, step))
     print(describe(model.quality), end="\n\n", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Fitting a rule and a softmax to finished trials."""
+"""Maximum-likelihood fits of a learning rule and a softmax to finished trials."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,28 +12,32 @@ from ..trial import Trial
 
 MIN_BETA, MAX_BETA = 0.01, 50.0
 RATE = (0.001, 0.999)
+"""The bounds of a learning rate."""
 PIECE = 64
+"""Trials in one piece of the likelihood's arrays."""
 MAX_CELLS = 10_000_000
-"""Of options by settings in one pass, which bounds the memory that a very long table takes."""
+"""The most options times settings in one pass, which bounds the memory that a very long table takes."""
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFamily:
+    """A learning rule whose parameters are to be fitted."""
+
     rule: Callable[..., Rule]
     bounds: dict[str, tuple[float, float]]
     """The rule's parameters. Every model also has the softmax's `beta`."""
 
 
 MODELS = {
-    "philiastides": Model(RescorlaWagner, {"alpha": RATE}),
-    "williams": Model(StimulusResponse, {"alpha": RATE, "initial_weight": (-1, 1)}),
-    "asymmetric": Model(RescorlaWagner, {"alpha": RATE, "loss_alpha": RATE}),
-    "forgetting": Model(RescorlaWagner, {"alpha": RATE, "decay": (0, 1)}),
+    "philiastides": ModelFamily(RescorlaWagner, {"alpha": RATE}),
+    "williams": ModelFamily(StimulusResponse, {"alpha": RATE, "initial_weight": (-1, 1)}),
+    "asymmetric": ModelFamily(RescorlaWagner, {"alpha": RATE, "loss_alpha": RATE}),
+    "forgetting": ModelFamily(RescorlaWagner, {"alpha": RATE, "decay": (0, 1)}),
 }
 
 
 @dataclass(frozen=True)
-class Course:
+class ValueHistory:
     """What a rule expected along a series of trials, under each of its settings. Rewards are scaled to 0-1."""
 
     expected: np.ndarray
@@ -56,7 +60,8 @@ class Course:
         return [self.advantage[each[:, at : at + PIECE]] for each in rows for at in range(0, each.shape[1], PIECE)]
 
 
-def replay(rule: Rule, trials: Sequence[Trial]) -> Course:
+def replay(rule: Rule, trials: Sequence[Trial]) -> ValueHistory:
+    """Run the rule through the trials, starting afresh in each block."""
     expected, advantages, block = [], [], None
     for trial in trials:
         if trial.block != block:
@@ -72,10 +77,10 @@ def replay(rule: Rule, trials: Sequence[Trial]) -> Course:
             rule.update(trial.stimulus, trial.choice, trial.reward)
     none = np.empty((0, len(rule.alpha)))
     starts = np.cumsum([0, *map(len, advantages)])[:-1]
-    return Course(np.vstack([none, *expected]), rule.gain * np.vstack([none, *advantages]), starts)
+    return ValueHistory(np.vstack([none, *expected]), rule.gain * np.vstack([none, *advantages]), starts)
 
 
-def fit(model: Model, trials: Sequence[Trial], scale: RewardScale, *, priors: bool = False) -> dict[str, float]:
+def fit(model: ModelFamily, trials: Sequence[Trial], scale: RewardScale, *, priors: bool = False) -> dict[str, float]:
     """The most likely parameters, `beta` among them; with `priors`, the most probable under the live learner's priors.
 
     One pass over the trials serves a whole grid of settings, so the search is a grid that closes in on its best point.
@@ -137,6 +142,8 @@ def _best_betas(pieces: list[np.ndarray], beta: np.ndarray, priors: bool) -> tup
     return beta, score
 
 
-def course_of(model: Model, parameters: dict[str, float], trials: Sequence[Trial], scale: RewardScale) -> Course:
-    """The course under one setting."""
+def course_of(
+    model: ModelFamily, parameters: dict[str, float], trials: Sequence[Trial], scale: RewardScale
+) -> ValueHistory:
+    """The values along the trials under one setting of the model's parameters."""
     return replay(model.rule(scale, **{name: np.array([parameters[name]]) for name in model.bounds}), trials)

@@ -6,10 +6,10 @@ from math import log
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import softmax
 
-from ...schema.learner import LearnerEstimate, LearnerName
-from ..models.learner import Learner
-from ..models.rules import softmax
+from ...schema.learner import LearnerEstimate
+from ..models.choice_model import ChoiceModel
 from ..trial import Trial
 
 Blocks = Literal["auto", "afresh", "carry"]
@@ -17,11 +17,12 @@ Blocks = Literal["auto", "afresh", "carry"]
 
 
 def carried(trial: Trial) -> Trial:
+    """The trial as it counts if values carry over from block to block."""
     return replace(trial, block=1)
 
 
 def first_reuse(trials: Sequence[Trial]) -> int | None:
-    """The first trial that offers something named in an earlier block. Until then, it is all one what blocks mean."""
+    """The first trial that offers something named in an earlier block. Before it, both readings of blocks agree."""
     first_block: dict[tuple[str | None, str | None], int] = {}
     for at, trial in enumerate(trials):
         for option in trial.options or [trial.choice]:
@@ -30,17 +31,17 @@ def first_reuse(trials: Sequence[Trial]) -> int | None:
     return None
 
 
-def follow(trials: Sequence[Trial], name: LearnerName, blocks: Blocks) -> Iterator[LearnerEstimate | None]:
+def follow(trials: Sequence[Trial], name: str, blocks: Blocks) -> Iterator[LearnerEstimate | None]:
     """One person's estimates, each forecast from earlier trials alone.
 
     With `auto`, both readings of the blocks run from the moment that they differ, weighed by their forecasts since.
     """
-    learner, rival = Learner(name), None
+    learner, rival = ChoiceModel(name), None
     fork = first_reuse(trials) if blocks == "auto" else None
     evidence = np.zeros(2)
     for at, trial in enumerate(trials):
         if at == fork:
-            rival = Learner(name)
+            rival = ChoiceModel(name)
             for earlier in trials[:at]:
                 rival.learn(earlier)
         estimate = learner.learn(trial if blocks == "afresh" else carried(trial)).estimate
@@ -56,8 +57,8 @@ def follow(trials: Sequence[Trial], name: LearnerName, blocks: Blocks) -> Iterat
         yield estimate
 
 
-def forecasts(trials: Sequence[Trial], name: LearnerName, blocks: Blocks) -> list[dict[str, Any]]:
-    """As plain data, each with the choice that was made."""
+def forecasts(trials: Sequence[Trial], name: str, blocks: Blocks) -> list[dict[str, Any]]:
+    """The estimates of `follow` as plain data, each with the choice that was made."""
     return [
         {"choice": trial.choice, **(estimate.model_dump() if estimate else {"p_options": {}})}
         for trial, estimate in zip(trials, follow(trials, name, blocks), strict=True)

@@ -1,22 +1,32 @@
 """Forecasts with intervals. Their allowances for the model being wrong are checked by benchmarks/tutoring.py."""
 
+from functools import lru_cache
 from math import asin, exp, pi, sin, sqrt
 
 import numpy as np
+from scipy.stats import binomtest
 
 from ...schema.learner import Interval
 from . import memory
-from .memory import Person
+from .memory import MemoryParameters
 
 Z = 1.96
+"""The standard deviations on either side of a 95% interval."""
 ERROR_NOW, ERROR_LATER = 0.02, 0.06
 """The allowance for the model in a test now and after the delay, as a standard deviation of the arcsine."""
 USUAL_GAIN = 0.1
 """Items retained per trial, until the person's own rate outweighs it."""
+USUAL_GAIN_WEIGHT = 1.5
+"""The usual gain counts as much as this many trials per item."""
+TRIALS_LOG_SD = 0.47
+"""The standard deviation of the logarithm of the trials still needed."""
 
 
-def score(persons: Person, known: np.ndarray, options: int, model_error: float) -> Interval:
-    """The share correct in a test of these items. The arcsine makes its chance variation the same at any level."""
+def score(persons: MemoryParameters, known: np.ndarray, options: int, model_error: float) -> Interval:
+    """The share correct in a test of items that are `known` with these probabilities, (items, persons).
+
+    The interval is worked out on the arcsine, which makes the chance variation of a share the same at any level.
+    """
     shares = memory.p_correct(persons, known.mean(axis=0), memory.exam_luck(persons, known, options))
     items, value = len(known), float(shares.mean())
     reach = Z * sqrt(np.arcsin(np.sqrt(shares)).var() + 1 / (4 * items + 2) + model_error**2)
@@ -30,20 +40,20 @@ def trials_to_reach(mastery: float, share: float, items: int, trials: int, least
     """Until `mastery` is retained, if the share that is retained goes on growing at the rate that it has."""
     if share >= mastery and not least:
         return Interval(value=0, low=0, high=0)
-    head_start = 1.5 * items
+    head_start = USUAL_GAIN_WEIGHT * items
     rate = (share + head_start * USUAL_GAIN / items) / (trials + head_start)
-    # Far from the goal the doubt is a factor; close to it, the luck of a few answers.
-    return log_normal(max((mastery - share) / rate, least), 0.47, max(least, 1), offset=items / 4)
+    # The offset keeps the interval wide near the goal, where the luck of a few answers decides.
+    return log_normal(max((mastery - share) / rate, least), TRIALS_LOG_SD, max(least, 1), offset=items / 4)
 
 
 def log_normal(median: float, sd: float, least: float, offset: float = 0) -> Interval:
+    """A whole count of at least `least`, whose sum with `offset` is log-normal with this `sd`."""
     low, value, high = (round(max((median + offset) * exp(z * sd) - offset, least)) for z in (-Z, 0, Z))
     return Interval(value=value, low=low, high=high)
 
 
+@lru_cache(maxsize=4096)
 def proportion(hits: int, trials: int) -> tuple[float, float, float]:
-    """With Wilson's interval."""
-    centre, reach = hits + Z**2 / 2, Z * sqrt(hits * (trials - hits) / trials + Z**2 / 4)
-    share = hits / trials
-    low, high = (min(max((centre + step) / (trials + Z**2), 0), 1) for step in (-reach, reach))
-    return share, min(low, share), max(high, share)
+    """The share of hits, with Wilson's 95% interval."""
+    low, high = binomtest(hits, trials).proportion_ci(method="wilson")
+    return hits / trials, float(low), float(high)

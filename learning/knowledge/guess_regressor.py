@@ -1,4 +1,4 @@
-"""A measurement that may betray a guess, and counts only as far as it has proved to."""
+"""Regression of a measurement, such as response time or decoded surprise, on whether an answer was a guess."""
 
 from math import sqrt
 from statistics import NormalDist
@@ -9,9 +9,13 @@ import numpy as np
 from ...schema.learner import Interval
 
 MIN_TRIALS = 30
+"""With fewer trials, the slope's standard error cannot be trusted."""
 LEVEL_RATE = 0.04
+"""The rate of the running means that remove slow drift. They span about 25 trials."""
 EVIDENCE_KEPT = 0.999
+"""The share of the regression's sums that is kept per trial, so that an effect which has gone is forgotten."""
 MAX_SEPARATION = 2.5
+"""In standard deviations. It bounds what a single measurement can claim."""
 
 
 class _Effect(NamedTuple):
@@ -27,7 +31,7 @@ class GuessRegressor:
 
     If that probability is calibrated, the slope is the difference between guesses and known answers, though no single
     trial is ever labelled. Both are taken from their recent level, so a slow drift in either proves nothing.
-    The cue counts once the slope exceeds zero by `threshold` standard errors.
+    The measurement counts once the slope exceeds zero by `threshold` standard errors.
     """
 
     def __init__(self, threshold: float) -> None:
@@ -38,16 +42,18 @@ class GuessRegressor:
         self._effect: _Effect | None = None
 
     @property
-    def proof(self) -> float:
+    def z_score(self) -> float:
         """The slope, in standard errors."""
         return self._effect.difference / self._effect.error if self._effect else -np.inf
 
     @property
     def weight(self) -> float:
-        return 1 - (self._threshold / self.proof) ** 2 if self.proof > self._threshold else 0.0
+        """How much the measurement counts, from 0 to 1."""
+        return 1 - (self._threshold / self.z_score) ** 2 if self.z_score > self._threshold else 0.0
 
     @property
     def auc(self) -> Interval | None:
+        """How well the measurement tells guesses from known answers, if both are normal."""
         if not self._effect:
             return None
         difference, error, noise = self._effect

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 DELAY = 100
+"""The trials after which an item must still be known to count as retained."""
 
 
-class Person(NamedTuple):
+class MemoryParameters(NamedTuple):
     """The model's parameters, each an array over candidate persons."""
 
     foreknown: np.ndarray
@@ -30,13 +31,13 @@ class Person(NamedTuple):
     elimination: np.ndarray
     """The chance of ruling out an option that is known to be wrong."""
 
-    def pick(self, which: np.ndarray) -> "Person":
-        return Person(*(values[which] for values in self))
+    def pick(self, which: np.ndarray) -> "MemoryParameters":
+        return MemoryParameters(*(values[which] for values in self))
 
 
-def candidates(count: int) -> Person:
+def candidates(count: int) -> MemoryParameters:
     """Persons spread evenly over a broad prior, by the additive recurrence on the generalised golden ratio."""
-    size, root = len(Person._fields), 2.0
+    size, root = len(MemoryParameters._fields), 2.0
     for _ in range(30):
         root = (1 + root) ** (1 / (size + 1))
     u = (0.5 + np.outer(root ** -np.arange(1.0, size + 1), np.arange(count))) % 1
@@ -44,7 +45,7 @@ def candidates(count: int) -> Person:
     def between(low: float, high: float, share: np.ndarray) -> np.ndarray:
         return low * (high / low) ** share
 
-    return Person(
+    return MemoryParameters(
         foreknown=0.9 * u[0] ** 8,
         learns_from_hit=1 - 0.8 * u[1] ** 2,
         learns_from_miss=0.9 * u[2] ** 3,
@@ -67,16 +68,16 @@ class Trace(NamedTuple):
     """Trials since then; 0 for an item never shown."""
 
 
-def unmet(person: Person) -> Trace:
+def unmet(person: MemoryParameters) -> Trace:
     return Trace(person.foreknown, 1e6 * np.ones_like(person.slip), np.zeros_like(person.slip))
 
 
-def recall(person: Person, trace: Trace, delay: float = 0) -> np.ndarray:
+def recall(person: MemoryParameters, trace: Trace, delay: float = 0) -> np.ndarray:
     """The probability that the item is known after a further delay."""
     return trace.held * (1 + (trace.lag + delay) / trace.stability) ** -person.steepness
 
 
-def lucky(person: Person, options: int, excluded: np.ndarray) -> np.ndarray:
+def lucky(person: MemoryParameters, options: int, excluded: np.ndarray) -> np.ndarray:
     """The chance that a guess is right, when `excluded` of the wrong options are known to be wrong, in expectation."""
     if options < 2:
         return np.ones_like(person.slip)
@@ -85,17 +86,17 @@ def lucky(person: Person, options: int, excluded: np.ndarray) -> np.ndarray:
     return (1 - (1 - stays) ** options) / (options * stays)
 
 
-def p_correct(person: Person, known: np.ndarray, luck: np.ndarray) -> np.ndarray:
+def p_correct(person: MemoryParameters, known: np.ndarray, luck: np.ndarray) -> np.ndarray:
     return (1 - person.slip) * (known + (1 - known) * luck)
 
 
-def p_knew(person: Person, known: np.ndarray, luck: np.ndarray, correct: np.ndarray | bool) -> np.ndarray:
+def p_knew(person: MemoryParameters, known: np.ndarray, luck: np.ndarray, correct: np.ndarray | bool) -> np.ndarray:
     """The probability that the item was known, once the answer is seen."""
     right = p_correct(person, known, luck)
     return known * np.where(correct, (1 - person.slip) / right, person.slip / (1 - right))
 
 
-def shown(person: Person, trace: Trace, knew: np.ndarray, correct: np.ndarray | bool) -> Trace:
+def shown(person: MemoryParameters, trace: Trace, knew: np.ndarray, correct: np.ndarray | bool) -> Trace:
     """The trace after feedback."""
     learned = (1 - knew) * np.where(correct, person.learns_from_hit, person.learns_from_miss)
     held = knew + learned + 1e-9
@@ -105,7 +106,7 @@ def shown(person: Person, trace: Trace, knew: np.ndarray, correct: np.ndarray | 
     return Trace(np.minimum(held, 1), stability, np.zeros_like(held))
 
 
-def gain(person: Person, trace: Trace, luck: np.ndarray, horizon: float) -> np.ndarray:
+def gain(person: MemoryParameters, trace: Trace, luck: np.ndarray, horizon: float) -> np.ndarray:
     """How much likelier the item is to be known at the horizon if it is shown now."""
     known = recall(person, trace)
     right = p_correct(person, known, luck)
@@ -115,6 +116,6 @@ def gain(person: Person, trace: Trace, luck: np.ndarray, horizon: float) -> np.n
     return right * hit + (1 - right) * miss - recall(person, trace, horizon)
 
 
-def exam_luck(person: Person, known: np.ndarray, options: int) -> np.ndarray:
+def exam_luck(person: MemoryParameters, known: np.ndarray, options: int) -> np.ndarray:
     """The chance of a right guess when the wrong options are the answers of any of these items."""
     return lucky(person, options, (options - 1) * known.mean(axis=0))

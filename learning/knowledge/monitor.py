@@ -1,19 +1,22 @@
 """Knowledge monitoring: the tracker's beliefs, the learning curve and the forecasts, as they are published."""
 
-from ...schema.learner import CurvePoint, Knowledge
+from ...schema.learner import Knowledge, LearningCurvePoint
 from ..trial import Neural, Trial
 from . import forecasts, memory
-from .tracker import Tracker
+from .tracker import KnowledgeTracker
 
 LISTED = 200
+"""The most items in `p_known`, which keeps events small."""
 CURVE_POINTS = 10
 
 
-class Monitor:
+class KnowledgeMonitor:
+    """Turns each answer into the `Knowledge` that is published."""
+
     def __init__(self, items: int, mastery: float) -> None:
-        self.tracker = Tracker(items)
+        self.tracker = KnowledgeTracker(items)
         self._mastery = mastery
-        self._curve: dict[int, CurvePoint] = {}
+        self._curve: dict[int, LearningCurvePoint] = {}
         self._block: int | None = None
         self._trials = 0
 
@@ -50,4 +53,4 @@ class Monitor:
         before = self._curve.get(showing)
         hits, trials = (round(before.value * before.trials), before.trials) if before else (0, 0)
         value, low, high = forecasts.proportion(hits + correct, trials + 1)
-        self._curve[showing] = CurvePoint(showing=showing, trials=trials + 1, value=value, low=low, high=high)
+        self._curve[showing] = LearningCurvePoint(showing=showing, trials=trials + 1, value=value, low=low, high=high)

@@ -1,4 +1,4 @@
-"""Which items a participant knows, from answers, response times and the EEG."""
+"""Bayesian knowledge tracing: which items a participant knows, from answers, response times and the EEG."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,16 +10,21 @@ from ..recent import Recent
 from ..trial import Neural, Trial
 from . import memory
 from .guess_regressor import GuessRegressor
-from .memory import Person, Trace
+from .memory import MemoryParameters, Trace
 
 CANDIDATES = 1024
+"""How many settings of the memory model's parameters are followed side by side."""
 SAMPLE = 24
+"""How many of them, drawn by their weights, stand for the person in forecasts and schedules."""
 MIN_CAPACITY = 500
+"""How many items are followed, unless the task has more."""
 EVIDENCE_KEPT = 0.998
+"""The share of each candidate's log likelihood that is kept per trial, since people tire and change."""
 TEMPER = 0.8
-"""None of so few candidates is the person, so each answer counts for less than Bayes' rule says."""
+"""No candidate fits the person exactly, so each answer counts for less than Bayes' rule says."""
 MISTAKES_REMEMBERED = 3
 OPTIONS_EXAMINED = 8
+"""Of a longer list of options, this many stand for the rest when working out which can be ruled out."""
 UNMET = -1
 """The row that stands for any item not yet shown."""
 
@@ -32,7 +37,7 @@ class _Item:
     """The wrong answers that were given last."""
 
 
-class Tracker:
+class KnowledgeTracker:
     """Follows every item under many candidate persons, and weighs these by how well they foretold the answers."""
 
     def __init__(self, items: int = 0) -> None:
@@ -59,7 +64,7 @@ class Tracker:
     @property
     def eeg(self) -> GuessRegressor:
         """The better of the decoded size of the prediction error and its decoded valence."""
-        return max(self._size, self._valence, key=lambda cue: cue.proof)
+        return max(self._size, self._valence, key=lambda regressor: regressor.z_score)
 
     def showings(self, stimulus: str) -> int:
         return self._items[stimulus].showings if stimulus in self._items else 0
@@ -81,13 +86,13 @@ class Tracker:
         right, knew = memory.p_correct(persons, known, luck), memory.p_knew(persons, known, luck, correct)
         self._reweigh(right if correct else 1 - right)
 
-        # The cues revise this answer, but not the candidates: they were themselves measured against those.
+        # Response time and EEG do not reweigh the candidates, because they are regressed on the candidates' beliefs.
         slowness = log(max(trial.rt, 0.05)) if trial.rt is not None else None
-        knew = self._consult(knew, {self._slowness: slowness}, self._slowness)
+        knew = self._revise(knew, {self._slowness: slowness}, self._slowness)
         if correct and neural:
             p = None if neural.p_positive is None else min(max(neural.p_positive, 1e-6), 1 - 1e-6)
             values = {self._size: neural.abs_rpe, self._valence: None if p is None else log(p / (1 - p))}
-            knew = self._consult(knew, values, self.eeg)
+            knew = self._revise(knew, values, self.eeg)
 
         item = self._items.pop(stimulus, None) or _Item(self._free_row())
         self._items[stimulus] = item
@@ -101,7 +106,7 @@ class Tracker:
         self._now += 1
         return min(max(1 - float(knew @ self._weights), 0), 1)
 
-    def sample(self, stimuli: Iterable[str]) -> tuple[Person, Trace]:
+    def sample(self, stimuli: Iterable[str]) -> tuple[MemoryParameters, Trace]:
         """Equally likely persons, and under each the traces of these items, met or not: (items, persons)."""
         which = np.searchsorted(self._weights.cumsum(), (np.arange(SAMPLE) + 0.5) / SAMPLE)
         rows = np.array([item.row if (item := self._items.get(stimulus)) else UNMET for stimulus in stimuli])[:, None]
@@ -132,15 +137,15 @@ class Tracker:
         weights = np.exp(self._evidence - self._evidence.max())
         self._weights = weights / weights.sum()
 
-    def _consult(
+    def _revise(
         self, knew: np.ndarray, values: dict[GuessRegressor, float | None], trusted: GuessRegressor
     ) -> np.ndarray:
-        """Revise `knew` by the trusted cue; only then do the cues learn from this trial."""
+        """Revise `knew` by the trusted regressor; only then do the regressors learn from this trial."""
         odds = 1.0
-        for cue, value in values.items():
+        for regressor, value in values.items():
             if value is not None and np.isfinite(value):
-                odds *= exp(cue.log_odds_of_guess(value)) if cue is trusted else 1
-                cue.update(value, 1 - float(knew @ self._weights))
+                odds *= exp(regressor.log_odds_of_guess(value)) if regressor is trusted else 1
+                regressor.update(value, 1 - float(knew @ self._weights))
         return knew / (knew + (1 - knew) * odds) if odds != 1 else knew
 
     def _free_row(self) -> int:

@@ -1,5 +1,6 @@
-"""What the past says for each option: the terms of the default learner's forecast."""
+"""The regressors of the default learner's forecast: running averages of each option's outcomes and choices."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import log
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class Term(NamedTuple):
     sd: float
 
 
-class Evidence(NamedTuple):
+class Features(NamedTuple):
     terms: np.ndarray
     """(options, TERMS)."""
     context: np.ndarray
@@ -60,14 +61,16 @@ FIRST_POSITION = Term("tried", 0.0, 0.0, 0.15)
 
 TERMS = [*OF_PAIR, *OF_RESPONSE, *OF_POSITION, *WORKING_MEMORY, FIRST_POSITION]
 CONTEXT_SD = [0.4, 0.25, 0.2, 0.2]
+"""The prior on the weights of `Features.context`."""
 CONTEXT_RATE = 0.15
+"""The rate of the running means of the outcome and the load."""
 USUAL_LAG, LONGEST_LAG = 3.0, 20.0
 """The load is the running mean of the trials since the same options were last decided on."""
 
 
 @lru_cache(maxsize=32)
 def _steps(terms: tuple[Term, ...], outcome: float) -> np.ndarray:
-    """(target and rate, chosen and passed over, terms)."""
+    """Where each term moves and how fast, as (target and rate, chosen and passed over, terms)."""
 
     def step(term: Term) -> list[tuple[float, float]]:
         rate, won = term.rate, term.rate * (outcome > 0)
@@ -101,35 +104,38 @@ class _Averages:
 
 
 class ChoiceFeatures:
+    """Keeps the running averages of one block."""
+
     def __init__(self) -> None:
         self._pairs, self._responses, self._positions = map(_Averages, (OF_PAIR, OF_RESPONSE, OF_POSITION))
         self._last: Recent[Pair, tuple[int, float]] = Recent()
         self._now = 0
-        self._fortune, self._load = 0.0, USUAL_LAG
+        self._recent_outcome, self._load = 0.0, USUAL_LAG
         self._kept = np.array([1 - term.rate for term in WORKING_MEMORY])
         self._holds_outcome = np.array([term.of == "value" for term in WORKING_MEMORY])
 
-    def evidence(self, trial: Trial) -> Evidence:
-        pairs, responses, positions = _keys(trial)
+    def read(self, stimulus: str | None, options: Sequence[str]) -> Features:
+        pairs, responses, positions = _keys(stimulus, options)
         when, outcome = np.array([self._last.get(pair, (-np.inf, 0)) for pair in pairs]).T[:, :, None]
         memory = self._kept ** (self._now - when) * np.where(self._holds_outcome, outcome, 1)
         # Without stimuli, the responses' averages would only repeat the pairs'.
-        spilled = self._responses.read(responses) * (trial.stimulus is not None)
+        spilled = self._responses.read(responses) * (stimulus is not None)
         parts = [self._pairs.read(pairs), spilled, self._positions.read(positions), memory, np.eye(len(pairs), 1)]
-        context = [1, self._fortune, outcome[when.argmax(), 0], log(self._load / USUAL_LAG)]
-        return Evidence(np.concatenate(parts, axis=1), np.array(context))
+        context = [1, self._recent_outcome, outcome[when.argmax(), 0], log(self._load / USUAL_LAG)]
+        return Features(np.concatenate(parts, axis=1), np.array(context))
 
     def update(self, trial: Trial, outcome: float) -> None:
         """The trial's choice is among its options, and `outcome` lies between -1 and +1."""
-        chosen, keys = trial.options.index(trial.choice), _keys(trial)
+        chosen, keys = trial.options.index(trial.choice), _keys(trial.stimulus, trial.options)
         for averages, its_keys in zip((self._pairs, self._responses, self._positions), keys, strict=True):
             averages.update(its_keys, chosen, outcome)
         self._now += 1
-        self._fortune += CONTEXT_RATE * (outcome - self._fortune)
+        self._recent_outcome += CONTEXT_RATE * (outcome - self._recent_outcome)
         if earlier := [self._last[pair][0] for pair in keys[0] if pair in self._last]:
             self._load += CONTEXT_RATE * (min(self._now - max(earlier), LONGEST_LAG) - self._load)
         self._last[trial.stimulus, trial.choice] = self._now, outcome
 
 
-def _keys(trial: Trial) -> tuple[list[Pair], list[str], list[int]]:
-    return [(trial.stimulus, option) for option in trial.options], list(trial.options), list(range(len(trial.options)))
+def _keys(stimulus: str | None, options: Sequence[str]) -> tuple[list[Pair], list[str], list[int]]:
+    """Each option as a pair with the stimulus, as a response to any stimulus, and as a position."""
+    return [(stimulus, option) for option in options], list(options), list(range(len(options)))

@@ -3,21 +3,28 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from .choice_features import CONTEXT_SD, TERMS, Evidence
-from .rules import softmax
+from .choice_features import CONTEXT_SD, TERMS, Features
 
+# The constants of this module are fixed for every task and person. benchmarks/choices.py measures them.
 EVIDENCE_KEPT = 0.997
+"""The share of each member's log likelihood that is kept per trial, so that its last 300 or so forecasts count."""
 TEMPER = 0.7
+"""Below 1, it keeps the average from settling on one member too soon."""
 RESCORLA_LOG_ODDS = -1.0
+"""The prior log odds of Rescorla-Wagner against each filter."""
 MAX_LOG_GAIN = 1.5
+"""The context can make a forecast at most e to this power firmer or softer."""
+SHARED_VARIANCE = 0.1
+"""The prior variance of a factor on all the weights at once, since some people follow every term more firmly."""
 # From a typical, steady person to an unusual, changeable one: the prior's width, its share renewed on each trial,
 # and the chance of a lapse.
 WIDTHS, DRIFTS, LAPSES = np.array([(0.5, 1e-3, 0.01), (1.2, 1e-3, 0.03), (1.5, 1e-2, 0.005)]).T
 
 _MEAN = np.array([term.mean for term in TERMS] + [0] * len(CONTEXT_SD))
 _VARIANCES = np.diag([term.sd for term in TERMS] + CONTEXT_SD) ** 2
-_PRIOR = WIDTHS[:, None, None] ** 2 * _VARIANCES + 0.1 * np.outer(_MEAN, _MEAN)
+_PRIOR = WIDTHS[:, None, None] ** 2 * _VARIANCES + SHARED_VARIANCE * np.outer(_MEAN, _MEAN)
 _LOG_PRIOR = np.array([0] * len(WIDTHS) + [RESCORLA_LOG_ODDS])
 
 
@@ -43,16 +50,17 @@ class Forecaster:
         self._covariances = _PRIOR.copy()
         self._evidence = np.zeros(len(_LOG_PRIOR))
 
-    def forecast(self, evidence: Evidence, rescorla: np.ndarray) -> Forecast:
+    def forecast(self, features: Features, rescorla: np.ndarray) -> Forecast:
+        """`rescorla` is Rescorla-Wagner's probability of each option."""
         options = len(rescorla)
-        terms = evidence.terms - evidence.terms.sum(axis=0) / options
-        log_gain = self._means[:, len(TERMS) :] @ evidence.context
+        terms = features.terms - features.terms.sum(axis=0) / options
+        log_gain = self._means[:, len(TERMS) :] @ features.context
         gain = np.exp(np.minimum(np.maximum(log_gain, -MAX_LOG_GAIN), MAX_LOG_GAIN))
         logits = terms @ self._means[:, : len(TERMS)].T * gain
-        slopes = np.concatenate([gain[:, None, None] * terms, logits.T[:, :, None] * evidence.context], axis=2)
+        slopes = np.concatenate([gain[:, None, None] * terms, logits.T[:, :, None] * features.context], axis=2)
         doubt = 2 * (slopes @ self._covariances * slopes).sum(axis=(1, 2)) / max(options - 1, 1)
         caution = (1 + np.pi / 8 * doubt) ** -0.5  # The approximation of MacKay 1992.
-        attentive = softmax(logits * caution)
+        attentive = softmax(logits * caution, axis=0)
         members = np.concatenate([(1 - LAPSES) * attentive + LAPSES / options, rescorla[:, None]], axis=1)
         p_options = members @ softmax(TEMPER * self._evidence + _LOG_PRIOR)
         return Forecast(p_options, members, attentive, caution[:, None, None] * slopes)

@@ -1,4 +1,4 @@
-"""The options of a trial whose markers did not list them properly."""
+"""Works out the options of a trial whose markers did not list them."""
 
 from dataclasses import replace
 

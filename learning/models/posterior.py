@@ -1,13 +1,18 @@
-"""A rule's parameters, re-estimated after every choice."""
+"""The posterior over a learning rule's parameters, updated after every choice."""
 
 import numpy as np
+from scipy.special import softmax
 
-from .rules import Rule, softmax
+from .rules import Rule
 
 ALPHAS = 1 / (1 + np.exp(-np.linspace(-5, 4, 28)))
+"""The grid of learning rates, even in their log odds from 0.007 to 0.98."""
 BETAS = np.geomspace(0.2, 50, 24)
+"""The grid of inverse temperatures."""
 USUAL_BETA = 4.0
+"""The median of the prior on beta, for rewards scaled to 0-1."""
 LAPSE = 1e-3
+"""The chance of a random choice, so that one slip cannot rule a setting out."""
 
 
 def log_prior_alpha(alpha: np.ndarray) -> np.ndarray:
@@ -20,7 +25,7 @@ def log_prior_beta(beta: np.ndarray) -> np.ndarray:
     return -0.5 * np.log(beta / USUAL_BETA) ** 2
 
 
-class Posterior:
+class GridPosterior:
     """Bayes' rule on a grid: the rule's settings by the softmax's inverse temperatures."""
 
     def __init__(self, rule: Rule) -> None:
@@ -36,7 +41,7 @@ class Posterior:
 
     def likelihoods(self, values: np.ndarray) -> np.ndarray:
         """The probability of each option at each point of the grid, from values of shape (options, settings)."""
-        return (1 - LAPSE) * softmax(values[:, :, None] * self._betas) + LAPSE / len(values)
+        return (1 - LAPSE) * softmax(values[:, :, None] * self._betas, axis=0) + LAPSE / len(values)
 
     def forecast(self, likelihoods: np.ndarray) -> np.ndarray:
         return likelihoods.reshape(len(likelihoods), -1) @ self._weights.ravel()

@@ -107,9 +107,3 @@ class StimulusResponse:
     def _unbounded(self, stimulus: str | None, options: Sequence[str | None]) -> np.ndarray:
         own = [self._own.get((stimulus, o), self._zero) - self._by_response.get(o, self._zero) for o in options]
         return self.initial_weight + np.array(own) - self._by_stimulus.get(stimulus, self._zero)
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Over the first axis. SciPy's costs ten times as much on arrays this small, and a third of a second to import."""
-    odds = np.exp(logits - logits.max(axis=0))
-    return odds / odds.sum(axis=0)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 SMOOTHING = 0.1
+"""The rate of the running mean of |RPE|."""
 
 
 @dataclass(frozen=True)
 class Experience:
-    """Of one option. Rewards and errors are in units of the reward range."""
+    """The outcomes of one option so far. Rewards and errors are in units of the reward range."""
 
     wins: float = 1.0
     losses: float = 1.0

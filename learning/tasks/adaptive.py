@@ -7,15 +7,20 @@ import numpy as np
 
 from ...schema.learner import Interval, NextItem
 from ..knowledge import forecasts, memory
-from ..knowledge.tracker import Tracker
+from ..knowledge.tracker import KnowledgeTracker
 from ..trial import Trial
-from .words import FIRST, NEW, OPTIONS, question
+from .paper_schedule import FIRST, NEW, OPTIONS, question
 
+# These were set on the simulated learners of benchmarks/tutoring.py, with other seeds than it reports.
 DUE = 0.8
+"""A word is due for review when its chance of being known falls below this."""
 UNKNOWN = 0.5
+"""Below this chance, a word is shown among answers that are easy to rule out."""
 LONGEST_WITHOUT_NEW = 20
+"""In trials."""
 BLOCK_TRIALS = 50
 PROGRESS = 0.01
+"""The least rise in the share retained that counts as progress."""
 
 
 class AdaptiveSchedule:
@@ -25,7 +30,7 @@ class AdaptiveSchedule:
     a new word lasts, so they would meet all the words and keep none. Gain decides only once all have been met.
     """
 
-    def __init__(self, items: Mapping[str, str], seed: int, tracker: Tracker, mastery: float) -> None:
+    def __init__(self, items: Mapping[str, str], seed: int, tracker: KnowledgeTracker, mastery: float) -> None:
         self._items, self._tracker, self._mastery = items, tracker, mastery
         self._random = Random(seed)
         self._order = self._random.sample(list(items), len(items))
@@ -33,12 +38,12 @@ class AdaptiveSchedule:
         self._trials = self._last_new = self._last_progress = 0
         self._best = 0.0
         self._stopped = False
-        self._look()
+        self._refresh()
 
     def propose(self) -> NextItem:
         block = self._trials // BLOCK_TRIALS + 1
         if self._stopped:
-            return NextItem(stop=True, after_trial=0, block=block)
+            return NextItem(stop=True, block=block)
         known = memory.recall(self._persons, self._trace)
         chance = known.mean(axis=1)
         free = np.array([stimulus != self._last for stimulus in self._order])
@@ -64,7 +69,7 @@ class AdaptiveSchedule:
         unmet = self._unmet.sum()
         self._last = trial.stimulus
         self._trials += 1
-        self._look()
+        self._refresh()
         if self._unmet.sum() < unmet:
             self._last_new = self._last_progress = self._trials
         if self._retained >= self._best + PROGRESS:
@@ -85,7 +90,7 @@ class AdaptiveSchedule:
         """Some people never reach mastery, so the task also ends when they have long stopped gaining."""
         return max(2 * len(self._order), 60) - (self._trials - self._last_progress)
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         self._persons, self._trace = self._tracker.sample(self._order)
         self._unmet = self._trace.lag[:, 0] == 0
         self._retained = float(memory.recall(self._persons, self._trace, memory.DELAY).mean())

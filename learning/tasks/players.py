@@ -1,19 +1,23 @@
 """Simulated participants, for `rewp simulate`, the demo and the report."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
+from scipy.special import softmax
 
 from ...schema.learner import NextItem
-from ..models.rules import RescorlaWagner, Rule, StimulusResponse, softmax
+from ..models.rules import RescorlaWagner, Rule, StimulusResponse
 from ..models.scale import RewardScale
 from ..trial import Trial
+from . import TASKS
+from .paper_schedule import PaperSchedule
 from .vocabulary import WORDS
-from .words import PaperSchedule
 
 
 class Player(Protocol):
+    """A simulated participant's behaviour."""
+
     def choose(self, item: NextItem) -> tuple[str, float]:
         """The choice and its response time."""
         ...
@@ -56,9 +60,8 @@ def williams_player(seed: int, alpha: float = 0.47, beta: float = 5.82, initial_
     return RulePlayer(rule, beta, seed, pace=1.6)
 
 
-def simulated_player(task: Literal["reversal", "words"], seed: int) -> Player:
-    """A participant for one of the tasks, which pay 1 and 0."""
-    return rescorla_player(seed) if task == "reversal" else williams_player(seed)
+def simulated_player(task: str, seed: int) -> Player:
+    return TASKS[task].player(seed)
 
 
 @dataclass(frozen=True)

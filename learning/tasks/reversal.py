@@ -3,23 +3,28 @@
 from random import Random
 
 from ...schema.learner import NextItem
-from ..trial import Trial
+from ..knowledge.tracker import KnowledgeTracker
+from ..trial import Neural, Trial
+from .task import Settings, Task
 
 SYMBOLS = ("A", "B", "C")
 BLOCKS, BLOCK_TRIALS = 3, 350
 
 
-class Reversal:
+class Reversal(Task):
     """One symbol pays with probability r and the others with 1 - r. Soon after it is learned, another takes its place.
 
     The pairs come in a fixed order, on random sides. One block in three has r = 0.9, the others 0.85, 0.75 or 0.65.
     Without a limit on the trials, the task ends after the paper's three blocks.
     """
 
-    def __init__(self, seed: int, endless: bool = False) -> None:
-        self._random = Random(seed)
+    title = "Reversal task (Philiastides 2010)"
+    demo_settings = {"trials": 1_000_000}
+
+    def __init__(self, settings: Settings, tracker: KnowledgeTracker | None = None) -> None:
+        self._random = Random(settings.seed)
         self._levels = self._random.sample([0.9, *self._random.sample([0.85, 0.75, 0.65], 2)], BLOCKS)
-        self._endless = endless
+        self._endless = settings.trials is not None
         self._done = 0
         self._good = self._random.choice(SYMBOLS)
         self._hits: list[bool] = []
@@ -28,19 +33,17 @@ class Reversal:
     def propose(self) -> NextItem:
         block, within = divmod(self._done, BLOCK_TRIALS)
         if block >= BLOCKS and not self._endless:
-            return NextItem(stop=True, after_trial=0, block=BLOCKS)
+            return NextItem(stop=True, block=BLOCKS)
         options = self._random.sample([SYMBOLS[within % 3], SYMBOLS[(within + 1) % 3]], 2)
         chances = {option: self._level if option == self._good else 1 - self._level for option in options}
         return NextItem(
-            stop=False,
-            after_trial=0,
             block=block + 1,
             new_block=block > 0 and within == 0,
             options=options,
             rewards={option: float(self._random.random() < chance) for option, chance in chances.items()},
         )
 
-    def advance(self, trial: Trial) -> None:
+    def advance(self, trial: Trial, neural: Neural | None = None) -> None:
         if self._until_reversal is not None:
             self._until_reversal -= 1
         elif self._good in trial.options:

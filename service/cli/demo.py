@@ -1,9 +1,10 @@
-"""`rewp demo`."""
+"""`rewp demo`, which shows a whole session with a simulated participant."""
 
 from typing import Annotated, Literal
 
 import typer
 
+from ...learning.tasks import DEFAULT_TASK, TASKS
 from .progress import progress_bar
 from .threads import use_one_blas_thread
 
@@ -12,7 +13,7 @@ def demo(
     trials: Annotated[int | None, typer.Option(min=1, max=1_000_000, help="End with a summary after so many.")] = None,
     speed: Annotated[float, typer.Option(min=0.1, max=1000, help="Times real time.")] = 1,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8420,
-    task: Annotated[Literal["reversal", "words"], typer.Option()] = "reversal",
+    task: Annotated[str, typer.Option(metavar="|".join(TASKS.names()))] = DEFAULT_TASK,
     schedule: Annotated[Literal["paper", "adaptive"], typer.Option(help="For the word task.")] = "adaptive",
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     browser: Annotated[bool, typer.Option("--open", help="Open the dashboard in a browser.")] = False,
@@ -25,10 +26,12 @@ def demo(
     from ..demo import serving, start_participant
     from ..demo_table import watch
 
-    endless = 1_000_000 if task == "reversal" else None
-    settings = TaskSettings(
-        name=task, schedule=schedule if task == "words" else "paper", seed=seed + 1, trials=trials or endless
-    )
+    given = {"name": task, "seed": seed + 1, **TASKS[task].demo_settings}
+    if trials:
+        given["trials"] = trials
+    if TASKS[task].settings_type.teaches:
+        given["schedule"] = schedule
+    settings = TaskSettings.model_validate(given)
     with serving(port) as server:
         with progress_bar() as progress:
             session = start_participant(server.service, settings, seed, speed, progress)

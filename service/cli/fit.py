@@ -1,4 +1,4 @@
-"""rewp fit"""
+"""`rewp fit`, which fits models of learning to a table of choices."""
 
 import json
 import sys
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ...common.errors import InputError
+from ...learning.models import LEARNERS
 from .progress import progress_bar
 from .threads import use_one_blas_thread
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from ...learning.fitting.online import Blocks
     from ...learning.fitting.table import Choices
     from ...learning.trial import Trial
-    from ...schema.learner import LearnerName
 
 PARAMETERS = ["alpha", "beta", "initial_weight", "loss_alpha", "decay"]
 ROWS_PER_WORKER = 2_000
@@ -32,7 +32,7 @@ def fit(
     choices: Annotated[Path, typer.Argument(metavar="CHOICES.csv", help="A row a trial: options, choice, reward.")],
     online: Annotated[bool, typer.Option("--online", help="Forecast each row from earlier rows, as JSON.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="CSV", help="Also save the fits.")] = None,
-    learner: Annotated[Literal["default", "philiastides", "williams"], typer.Option(help="For --online.")] = "default",
+    learner: Annotated[str, typer.Option(metavar="|".join(LEARNERS.names()), help="For --online.")] = "default",
     blocks: Annotated[
         Literal["auto", "afresh", "carry"],
         typer.Option(help="Whether values start afresh in each block. By default, whichever fits the choices."),
@@ -81,7 +81,7 @@ def _each(work: Callable[..., Any], people: "list[list[Trial]]", *arguments: str
     return iter(Parallel(workers, return_as="generator")(delayed(work)(trials, *arguments) for trials in people))
 
 
-def _forecast(table: "Choices", learner: "LearnerName", blocks: "Blocks") -> None:
+def _forecast(table: "Choices", learner: str, blocks: "Blocks") -> None:
     from ...learning.fitting.online import forecasts
 
     finished = _each(forecasts, list(table.people.values()), learner, blocks)

@@ -1,18 +1,19 @@
-"""`rewp simulate`."""
+"""`rewp simulate`, which writes the recordings of a simulated participant."""
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ...common.errors import InputError
+from ...learning.tasks import DEFAULT_TASK, TASKS
 from .progress import progress_bar
 
 
 def simulate(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
-    task: Annotated[Literal["reversal", "words"], typer.Option(help="The task that is played.")] = "reversal",
+    task: Annotated[str, typer.Option(metavar="|".join(TASKS.names()), help="The task to play.")] = DEFAULT_TASK,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same person.")] = 0,
     runs: Annotated[int, typer.Option(min=1, max=100)] = 4,
     trials: Annotated[

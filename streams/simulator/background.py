@@ -46,6 +46,8 @@ class Background:
 
 
 class _Coloured:
+    """White noise through a filter that keeps its state."""
+
     def __init__(self, sections: np.ndarray, width: int) -> None:
         self._sections, self._state = sections, np.zeros((len(sections), 2, width))
 

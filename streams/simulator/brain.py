@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .background import Background
-from .head import ANY_FEEDBACK, EFFECTS, VISUAL, Component, Head
+from .head import ANY_FEEDBACK, EFFECTS, VISUAL, EvokedComponent, Head
 
 BLINK_SECONDS = 0.35
 _BLINKS_A_MINUTE = 10
@@ -30,7 +30,7 @@ class _Wave:
 
 
 class Brain:
-    """One sitting. Times are sample numbers; what is planted in the past shows only from now on."""
+    """The EEG of one sitting. Times are sample numbers, and samples that were already taken never change."""
 
     def __init__(self, head: Head, sitting: int, responses: Responses | None = None, *, blinks: bool = True) -> None:
         self.head, self.rate, self.count = head, head.layout.rate, 0
@@ -57,6 +57,7 @@ class Brain:
         return eeg.astype(np.float32)
 
     def see(self, at: int) -> None:
+        """Plant the visual response to anything that appears on the screen."""
         for name, component in VISUAL.items():
             self._evoke(at, name, component, self._random.normal(1, 0.2))
 
@@ -84,7 +85,7 @@ class Brain:
         course = np.clip(np.minimum(times, seconds - times) / 0.05, 0, 1)
         self._waves.append(_Wave(at, course, right * self.head.gaze_right + up * self.head.gaze_up))
 
-    def _evoke(self, at: int, name: str, component: Component, size: float) -> None:
+    def _evoke(self, at: int, name: str, component: EvokedComponent, size: float) -> None:
         latency = component.latency + self._random.normal(0, 0.008)
         times = np.arange(round((latency + 4 * component.width) * self.rate)) / self.rate
         course = size * np.exp(-0.5 * ((times - latency) / component.width) ** 2)

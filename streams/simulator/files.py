@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...common.errors import InputError
 from ...common.progress import Progress, silent
 from ...common.tables import write_csv
 from ...learning.participant import ParticipantModel
-from ...learning.tasks.players import simulated_player
+from ...learning.tasks import DEFAULT_TASK, TASKS, own_settings
 from ...learning.tasks.reversal import SYMBOLS
 from ...schema.learner import TaskSettings
 from ..files.brainvision import SIMULATED
@@ -21,7 +21,7 @@ from .head import DEFAULT_CHANNELS, DEFAULT_RATE, Head
 from .trials import LEAD_IN, Played, play_trial, stage
 from .writer import BrainVisionWriter
 
-_REVERSAL_TRIALS = 100
+_RUN_TRIALS = 100
 _EYES_SITTING = 2**31
 _GLANCES = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 _CODES: dict[str, dict[str, Any]] = {
@@ -35,7 +35,7 @@ _CODES: dict[str, dict[str, Any]] = {
 
 def write_simulation(
     folder: Path,
-    task: Literal["reversal", "words"] | TaskSettings = "reversal",
+    task: str | TaskSettings = DEFAULT_TASK,
     seed: int = 0,
     *,
     runs: int = 4,
@@ -49,12 +49,12 @@ def write_simulation(
 ) -> list[Path]:
     """Write run-*.vhdr, eyes.vhdr, markers.toml, choices.csv and truth.csv. Returns the runs.
 
-    `trials` is per run. By default the reversal task has 100, and the word task is played to its end.
+    `trials` is per run. By default there are 100, but a task that teaches items is played to its end.
     """
     head, responses = Head(seed, channels, rate), Responses(effect, blinks_after_win, blinks_after_loss)
     settings = task if isinstance(task, TaskSettings) else TaskSettings(name=task, seed=seed)
-    if trials or (settings.name == "reversal" and not settings.trials):
-        settings = settings.model_copy(update={"trials": runs * (trials or _REVERSAL_TRIALS)})
+    if trials or (not settings.trials and not own_settings(settings).taught()):
+        settings = settings.model_copy(update={"trials": runs * (trials or _RUN_TRIALS)})
     played = _play(settings, seed, rate)
     _clear(folder)
     _write_map(folder / "markers.toml")
@@ -71,12 +71,12 @@ def write_simulation(
 
 
 def _play(settings: TaskSettings, seed: int, rate: float) -> list[Played]:
-    tutor, player = ParticipantModel(task=settings), simulated_player(settings.name, seed)
+    rules, player = ParticipantModel(task=settings), TASKS[settings.name].player(seed)
     played: list[Played] = []
-    while not (item := tutor.next()).stop:
+    while not (item := rules.next()).stop:
         played.append(play_trial(player, item, rate, played[-1].trial.block if played else 1))
-        tutor.learn(played[-1].trial)
-        tutor.monitor(played[-1].trial, None)
+        rules.learn(played[-1].trial)
+        rules.monitor(played[-1].trial, None)
     return played
 
 
@@ -108,14 +108,14 @@ def _write_run(path: Path, brain: Brain, played: list[Played], number: int) -> l
     with BrainVisionWriter(path, brain.head.layout) as writer:
         writer.add_samples(brain.take(start))
         for each in played:
-            cues, start = stage(each, brain, start, random)
-            for at, fields in cues:
+            markers, start = stage(each, brain, start, random)
+            for at, fields in markers:
                 # A word and its options fit no trigger code, so they are written out as JSON.
                 code = next((label for label, meaning in _CODES.items() if meaning == fields), None)
                 writer.add_marker(at, "Stimulus" if code else "Comment", code or json.dumps(fields))
             writer.add_samples(brain.take(start - brain.count))
             truth.append(
-                {"run": path.stem, "onset": cues[-1][0] / brain.rate, "reward": each.trial.reward, "rpe": each.rpe}
+                {"run": path.stem, "onset": markers[-1][0] / brain.rate, "reward": each.trial.reward, "rpe": each.rpe}
             )
     return truth
 

@@ -15,7 +15,9 @@ DEFAULT_CHANNELS, DEFAULT_RATE = 32, 250.0
 
 
 @dataclass(frozen=True)
-class Component:
+class EvokedComponent:
+    """A deflection that is Gaussian in time and over the scalp."""
+
     sites: dict[str, float]
     """The centre of each lobe, and its microvolts."""
     spread: float
@@ -26,14 +28,17 @@ class Component:
 
 
 EFFECTS = {
-    "early_valence": Component({"Cz": 3.0}, 0.055, 0.22, 0.022),
-    "late_valence": Component({"FCz": 5.0, "POz": -2.5}, 0.045, 0.30, 0.030),
-    "late_magnitude": Component({"Cz": 4.5, "CPz": 3.0}, 0.035, 0.32, 0.035),
+    "early_valence": EvokedComponent({"Cz": 3.0}, 0.055, 0.22, 0.022),
+    "late_valence": EvokedComponent({"FCz": 5.0, "POz": -2.5}, 0.045, 0.30, 0.030),
+    "late_magnitude": EvokedComponent({"Cz": 4.5, "CPz": 3.0}, 0.035, 0.32, 0.035),
 }
 """Valence is a win less a loss; magnitude is the largest |RPE| less none. After Philiastides 2010."""
 
-VISUAL = {"p1": Component({"Oz": 4}, 0.045, 0.10, 0.015), "n1": Component({"POz": -5}, 0.06, 0.16, 0.022)}
-ANY_FEEDBACK = {"p2": Component({"FCz": 4}, 0.06, 0.19, 0.025), "p3": Component({"Pz": 7}, 0.07, 0.38, 0.08)}
+VISUAL = {"p1": EvokedComponent({"Oz": 4}, 0.045, 0.10, 0.015), "n1": EvokedComponent({"POz": -5}, 0.06, 0.16, 0.022)}
+ANY_FEEDBACK = {
+    "p2": EvokedComponent({"FCz": 4}, 0.06, 0.19, 0.025),
+    "p3": EvokedComponent({"Pz": 7}, 0.07, 0.38, 0.08),
+}
 
 
 class Head:
@@ -72,7 +77,7 @@ class Head:
         reach = np.interp(self._places[:, 2], [-0.07, 0.03], [0.5, 1])
         return np.linalg.cholesky(shared).T * reach
 
-    def _pattern(self, component: Component, random: np.random.Generator) -> np.ndarray:
+    def _pattern(self, component: EvokedComponent, random: np.random.Generator) -> np.ndarray:
         centres = positions(list(component.sites)) + random.normal(0, 0.005, (len(component.sites), 3))
         lobes = np.stack([self._blob(centre, component.spread) for centre in centres])
         return np.array(list(component.sites.values())) @ lobes

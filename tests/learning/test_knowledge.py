@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from rewp.learning.knowledge.guess_regressor import GuessRegressor
-from rewp.learning.knowledge.tracker import MIN_CAPACITY, Tracker
+from rewp.learning.knowledge.tracker import MIN_CAPACITY, KnowledgeTracker
 from rewp.learning.participant import ParticipantModel
 from rewp.learning.trial import Neural, Trial
 from rewp.schema.learner import TaskSettings
@@ -53,14 +53,14 @@ def backwards(trial, knew, random):
 @cache
 def session(eeg, loop="eeg", yoked=(), trials=300):
     """Each trial with whether it was known, its EEG, and the knowledge after it."""
-    tutor = ParticipantModel(
+    participant = ParticipantModel(
         task=TaskSettings(name="words", schedule="adaptive", trials=trials), loop=loop, yoked=yoked
     )
     pupil, random, course = Pupil(0), Random(1), []
-    while not (item := tutor.next()).stop:
+    while not (item := participant.next()).stop:
         trial, knew = pupil.answer(item)
         neural = eeg and eeg(trial, knew, random)
-        course.append((trial, knew, neural, tutor.monitor(trial, neural)))
+        course.append((trial, knew, neural, participant.monitor(trial, neural)))
     return course
 
 
@@ -72,11 +72,11 @@ def auc_of_guesses(course):
     return roc_auc_score(*np.transpose([(not knew, k.p_guess) for trial, knew, _, k in course if trial.reward]))
 
 
-def after(*answers, tutor=None):
-    tutor = tutor or ParticipantModel(rewards=[0, 1])
+def after(*answers, participant=None):
+    participant = participant or ParticipantModel(rewards=[0, 1])
     for stimulus, correct in answers:
-        tutor.monitor(Trial(OPTIONS, "a" if correct else "b", float(correct), stimulus), None)
-    return tutor.knowledge()
+        participant.monitor(Trial(OPTIONS, "a" if correct else "b", float(correct), stimulus), None)
+    return participant.knowledge()
 
 
 def test_a_first_right_answer_may_be_a_guess_and_later_ones_hardly():
@@ -86,20 +86,20 @@ def test_a_first_right_answer_may_be_a_guess_and_later_ones_hardly():
 
 
 def test_knowledge_fades_while_other_trials_pass():
-    tutor = ParticipantModel(rewards=[0, 1])
-    fresh = after(("s", False), ("s", True), tutor=tutor)
+    participant = ParticipantModel(rewards=[0, 1])
+    fresh = after(("s", False), ("s", True), participant=participant)
     assert fresh.retention.value < fresh.accuracy.value
     for _ in range(200):
-        assert tutor.monitor(Trial(reward=1), None) is None
-    assert after(("t", True), tutor=tutor).p_known["s"] < fresh.p_known["s"] / 2
+        assert participant.monitor(Trial(reward=1), None) is None
+    assert after(("t", True), participant=participant).p_known["s"] < fresh.p_known["s"] / 2
 
 
 def test_a_test_trial_without_feedback_shows_nothing_and_a_new_block_brings_new_items():
-    tutor = ParticipantModel(rewards=[0, 1])
-    after(("s", True), tutor=tutor)
-    knowledge = tutor.monitor(Trial(OPTIONS, "a", None, "t"), None)
+    participant = ParticipantModel(rewards=[0, 1])
+    after(("s", True), participant=participant)
+    knowledge = participant.monitor(Trial(OPTIONS, "a", None, "t"), None)
     assert (list(knowledge.p_known), knowledge.p_guess) == (["s"], None)
-    assert list(tutor.monitor(Trial(OPTIONS, "a", 1, "u", block=2), None).p_known) == ["u"]
+    assert list(participant.monitor(Trial(OPTIONS, "a", 1, "u", block=2), None).p_known) == ["u"]
 
 
 def test_the_learning_curve_counts_by_showing_with_wilsons_interval():
@@ -109,7 +109,7 @@ def test_the_learning_curve_counts_by_showing_with_wilsons_interval():
 
 
 def test_the_oldest_item_makes_room_for_a_new_one():
-    tracker = Tracker()
+    tracker = KnowledgeTracker()
     for number in range(MIN_CAPACITY + 3):
         tracker.observe(str(number), Trial(OPTIONS, "a"), True, None)
     assert tracker.met == [str(number) for number in range(3, MIN_CAPACITY + 3)]
@@ -124,10 +124,10 @@ def test_behaviour_alone_tells_known_from_guessed_and_is_calibrated():
 
 
 def test_slow_answers_come_to_count_as_guesses():
-    random, tutor, course = Random(0), ParticipantModel(rewards=[0, 1]), []
+    random, participant, course = Random(0), ParticipantModel(rewards=[0, 1]), []
     for trial, knew, *_ in session(None):
         timed = Trial(trial.options, trial.choice, trial.reward, trial.stimulus, random.lognormvariate(-knew, 0.4))
-        course.append((trial, knew, None, tutor.monitor(timed, None)))
+        course.append((trial, knew, None, participant.monitor(timed, None)))
     assert auc_of_guesses(course) > auc_of_guesses(session(None)) + 0.02
 
 
@@ -151,15 +151,15 @@ def test_other_eeg_changes_nothing(eeg):
 def test_the_next_item_can_turn_on_the_trial_just_decoded():
     course = session(telling)
 
-    tutor, steered = ParticipantModel(task=TaskSettings(name="words", schedule="adaptive")), []
+    participant, steered = ParticipantModel(task=TaskSettings(name="words", schedule="adaptive")), []
     for trial, _, neural, knowledge in course:
         if knowledge.eeg_weight > 0.5 and trial.reward and 0.3 < knowledge.p_guess < 0.7:
-            branches = deepcopy(tutor), deepcopy(tutor)
+            branches = deepcopy(participant), deepcopy(participant)
             expected, surprised = (t.monitor(trial, Neural(0.5, x)) for t, x in zip(branches, (0.1, 0.9), strict=True))
             assert expected.p_guess < 0.5 < surprised.p_guess
             assert expected.p_known[trial.stimulus] > surprised.p_known[trial.stimulus]
             steered.append(branches[0].next() != branches[1].next())
-        tutor.monitor(trial, neural)
+        participant.monitor(trial, neural)
     assert any(steered)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rewp.learning import recent
 from rewp.learning.fitting.online import follow
-from rewp.learning.models.learner import Learner
+from rewp.learning.models.choice_model import ChoiceModel
 from rewp.learning.participant import ParticipantModel
 from rewp.learning.tasks.players import rescorla_player, williams_player
 from rewp.learning.trial import Neural, Trial
@@ -32,7 +32,7 @@ any_neural = st.none() | st.builds(Neural, st.none() | st.floats(0, 1), st.none(
 
 
 def estimates(trials, name="default", rewards=(0, 1)):
-    model = Learner(name, rewards)
+    model = ChoiceModel(name, rewards)
     return [model.learn(trial).estimate for trial in trials]
 
 
@@ -117,7 +117,7 @@ def test_switching_is_likelier_after_a_loss():
 
 
 def test_feedback_without_choices_tracks_the_reward_rate():
-    random, model = Random(0), Learner()
+    random, model = Random(0), ChoiceModel()
     for rate in (0.8, 0.2):
         course = [model.learn(Trial(reward=float(random.random() < rate))) for _ in range(200)]
         assert np.mean([learned.estimate.expected for learned in course[20:]]) == pytest.approx(rate, abs=0.07)
@@ -186,7 +186,7 @@ def test_work_and_memory_do_not_grow_with_the_trials(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_ever_new_stimuli_take_bounded_memory(name, monkeypatch):
     monkeypatch.setattr(recent, "CAPACITY", 50)
-    model, sizes = Learner(name), []
+    model, sizes = ChoiceModel(name), []
     for number in range(1000, 1300):
         model.learn(Trial((f"a{number}", f"b{number}"), f"a{number}", number % 2, f"s{number}"))
         sizes.append(len(pickle.dumps(model)) if number % 100 == 99 else 0)

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import softmax
 
-from rewp.learning.models.rules import RescorlaWagner, StimulusResponse, softmax
+from rewp.learning.models.rules import RescorlaWagner, StimulusResponse
 from rewp.learning.models.scale import RewardScale
 from rewp.learning.models.uncertainty import Experience
 from rewp.learning.tasks.players import simulate_williams

@@ -8,23 +8,22 @@ from pydantic import ValidationError
 
 from rewp.common.errors import InputError
 from rewp.learning.participant import ParticipantModel
-from rewp.learning.tasks.reversal import Reversal
 from rewp.learning.tasks.vocabulary import WORDS
 from rewp.learning.trial import Trial
 from rewp.schema.learner import TaskSettings
-from support.choices import answer
+from support.choices import answer, reversal
 
 FEW = dict(list(WORDS.items())[:12])
 
 
 def session(choose, most=3000, **task):
-    """Every item shown, and the tutor afterwards."""
-    tutor, shown = ParticipantModel(task=TaskSettings(**task)), []
-    while not (item := tutor.next()).stop:
+    """Every item shown, and the participant afterwards."""
+    participant, shown = ParticipantModel(task=TaskSettings(**task)), []
+    while not (item := participant.next()).stop:
         assert item.after_trial == len(shown) < most
-        tutor.monitor(answer(item, choose(item)), None)
+        participant.monitor(answer(item, choose(item)), None)
         shown.append(item)
-    return shown, tutor
+    return shown, participant
 
 
 def right(item):
@@ -45,7 +44,7 @@ def test_reversal_has_three_blocks_of_pairs_in_fixed_order_on_random_sides():
 
 def reversal_course(seed, learns):
     """Each trial's item and good symbol, for a player who always takes it or never does."""
-    task, course = Reversal(seed), []
+    task, course = reversal(seed), []
     while not (item := task.propose()).stop:
         course.append((item, good := task._good))
         task.advance(answer(item, (max if learns else min)(item.options, key=lambda option: option == good)))
@@ -78,7 +77,7 @@ def test_there_are_sixty_words_and_no_two_share_an_answer():
 
 
 def test_the_papers_schedule_brings_three_new_and_three_old_words_a_block():
-    shown, tutor = session(right, name="words")
+    shown, participant = session(right, name="words")
     assert Counter(item.block for item in shown) == dict.fromkeys(range(1, 20), 10)
     earlier = set()
     for _, block in groupby(shown, lambda item: item.block):
@@ -87,7 +86,7 @@ def test_the_papers_schedule_brings_three_new_and_three_old_words_a_block():
         assert (len(answers), len(answers - earlier)) == (6, 3 if earlier else 6)
         assert all(len(set(item.options)) == 4 and right(item) == WORDS[item.stimulus] for item in block)
         earlier |= answers
-    assert len(earlier) == 60 and tutor.knowledge().trials_to_mastery.high == 0
+    assert len(earlier) == 60 and participant.knowledge().trials_to_mastery.high == 0
 
 
 @pytest.mark.parametrize(("mistakes", "block"), [(1, 2), (2, 1)])
@@ -117,12 +116,14 @@ def test_the_adaptive_schedule_dwells_on_what_is_not_known():
 
 
 def test_the_adaptive_schedule_soon_lets_go_of_one_who_knows_and_at_last_of_one_who_cannot_learn():
-    expert, tutor = session(right, name="words", schedule="adaptive")
+    expert, participant = session(right, name="words", schedule="adaptive")
     assert {item.stimulus for item in expert} == set(WORDS) and len(expert) < 130
-    assert tutor.knowledge().retention.value > 0.8
+    assert participant.knowledge().retention.value > 0.8
     random = Random(0)
-    _, tutor = session(lambda item: random.choice(item.options), 900, name="words", schedule="adaptive", items=FEW)
-    assert tutor.knowledge().retention.value < 0.6
+    _, participant = session(
+        lambda item: random.choice(item.options), 900, name="words", schedule="adaptive", items=FEW
+    )
+    assert participant.knowledge().retention.value < 0.6
 
 
 def test_the_adaptive_schedule_beats_the_papers_for_someone_who_forgets():
@@ -154,26 +155,26 @@ def test_a_seed_fixes_the_task_and_a_missed_trial_is_shown_again(task):
     one, again, other = (session(right, **task, seed=seed, trials=20)[0] for seed in (1, 1, 2))
     assert one == again != other and len(one) == 20
 
-    tutor = ParticipantModel(task=TaskSettings(**task))
-    item = tutor.next()
-    tutor.next().options.clear()
-    tutor.monitor(Trial(tuple(item.options), stimulus=item.stimulus), None)
-    assert tutor.next() == item.model_copy(update={"after_trial": 1})
+    participant = ParticipantModel(task=TaskSettings(**task))
+    item = participant.next()
+    participant.next().options.clear()
+    participant.monitor(Trial(tuple(item.options), stimulus=item.stimulus), None)
+    assert participant.next() == item.model_copy(update={"after_trial": 1})
 
 
 @pytest.mark.parametrize("schedule", ["paper", "adaptive"])
 def test_trials_that_the_task_made_up_and_block_markers_do_no_harm(schedule):
-    tutor = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, items=FEW))
-    item = tutor.next()
-    tutor.monitor(answer(item, right(item)), None)
-    knowledge = tutor.monitor(Trial(("x", "y"), "x", 1, "practice", block=2), None)
-    assert item.stimulus in knowledge.p_known and tutor.next().stimulus in FEW
+    participant = ParticipantModel(task=TaskSettings(name="words", schedule=schedule, items=FEW))
+    item = participant.next()
+    participant.monitor(answer(item, right(item)), None)
+    knowledge = participant.monitor(Trial(("x", "y"), "x", 1, "practice", block=2), None)
+    assert item.stimulus in knowledge.p_known and participant.next().stimulus in FEW
 
 
 def test_settings_that_make_no_task_are_refused():
     with pytest.raises(InputError, match="no task"):
         ParticipantModel().next()
     with pytest.raises(ValidationError, match="belong to the task"):
-        TaskSettings(name="reversal", schedule="adaptive")
+        ParticipantModel(task=TaskSettings(name="reversal", schedule="adaptive"))
     with pytest.raises(ValidationError, match="same answer"):
         TaskSettings(name="words", items={"a": "x", "b": "x"})

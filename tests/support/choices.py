@@ -1,8 +1,9 @@
 """Simulated people at the tasks."""
 
+from rewp.learning.tasks.paper_schedule import PaperSchedule
 from rewp.learning.tasks.reversal import Reversal
+from rewp.learning.tasks.task import Settings
 from rewp.learning.tasks.vocabulary import WORDS
-from rewp.learning.tasks.words import PaperSchedule
 from rewp.learning.trial import Trial
 
 
@@ -10,8 +11,12 @@ def answer(item, choice, rt=None, block=1):
     return Trial(tuple(item.options), choice, item.rewards[choice], item.stimulus, rt, block)
 
 
+def reversal(seed, trials=None):
+    return Reversal(Settings(name="reversal", seed=seed, trials=trials))
+
+
 def play(player, task="reversal", trials=350, seed=0):
-    rules, played = Reversal(seed, endless=True) if task == "reversal" else PaperSchedule(WORDS, seed), []
+    rules, played = reversal(seed, trials) if task == "reversal" else PaperSchedule(WORDS, seed), []
     while len(played) < trials and not (item := rules.propose()).stop:
         choice, rt = player.choose(item)
         player.learn(item, choice, item.rewards[choice])
