@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special, stats
 
 from ..decoders.epoch import DEFAULT_HORIZON
-from ..decoders.window_logistic import LATENCIES, positivity_course, positivity_site
+from ..decoders.measures import positivity_course, positivity_site
+from ..decoders.window_logistic import LATENCIES
 from ..schema.neural import Quality
 from .screening import Screened
 

@@ -8,25 +8,26 @@ from ..common.channels import electrode
 from ..common.errors import InputError
 from ..decoders.epoch import LabelledEpoch, bin_count
 from ..decoders.eyes import removal
-from ..decoders.fingerprints import prints, repeats
-from ..decoders.matched_filter.effects import PriorEffects, regress
+from ..decoders.fingerprints import fingerprints, repeats
 from ..decoders.matched_filter.noise import SMOOTH_METRES
 from ..decoders.model_file import Model
 from ..decoders.montage import Montage
+from ..decoders.training.state import PriorEffects
+from ..decoders.training.statistics import regress
 
 
 def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> PriorEffects:
     effects = np.zeros((len(priors), 2, bin_count(horizon), montage.size), np.float32)
     errors = np.zeros((len(priors), 2))
     for index, prior in enumerate(priors):
-        experience = prior.experience()
-        gram, cross = experience.sums.gram, experience.sums.cross[:, : effects.shape[2]]
+        state = prior.state()
+        gram, cross = state.sums.gram, state.sums.cross[:, : effects.shape[2]]
         measured, errors[index] = regress(gram, cross.reshape(len(gram), -1))
         measured = measured.reshape(2, *cross.shape[1:])
-        scatter = experience.sums.scatter
+        scatter = state.sums.scatter
         ridge = (1e-3 * np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
-        measured = measured @ removal(experience.eyes, scatter + ridge)
-        effects[index, :, : cross.shape[1]] = measured @ _interpolation(experience.montage, montage, index + 1)
+        measured = measured @ removal(state.eyes, scatter + ridge)
+        effects[index, :, : cross.shape[1]] = measured @ _interpolation(state.montage, montage, index + 1)
     return PriorEffects(effects, errors)
 
 
@@ -36,7 +37,9 @@ def has_seen(prior: Model, evidence: Sequence[LabelledEpoch], channels: Sequence
     if first not in names:
         return False
     known, column = np.unique(prior.arrays["prints"], axis=0), names.index(first)
-    return bool(repeats(np.vstack([known, prints(trial.epoch[:, column] for trial in evidence)]))[len(known) :].any())
+    return bool(
+        repeats(np.vstack([known, fingerprints(trial.epoch[:, column] for trial in evidence)]))[len(known) :].any()
+    )
 
 
 def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:

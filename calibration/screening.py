@@ -10,52 +10,20 @@ from ..common.errors import InputError
 from ..decoders.artifacts import ArtifactRejector, RejectedError
 from ..decoders.epoch import LabelledEpoch
 from ..decoders.eyes import blink_sum, blinked, from_cued_run
-from ..decoders.matched_filter.fit import TrainingState
-from ..decoders.matched_filter.statistics import SufficientStatistics, flatten, power, regressors, trust
 from ..decoders.montage import Montage
+from ..decoders.training.state import TrainingState
+from ..decoders.training.statistics import loudness_weight, power, prewhiten, regressors
+from ..decoders.training.trials import TrainingTrials
 
 _SURVEYED = 100
 """How many trials, spread over the whole, are enough to find a channel that is bad in most."""
 
 
 @dataclass(frozen=True)
-class Trials:
-    """Clean trials, in order."""
-
-    epochs: np.ndarray
-    design: np.ndarray
-    weights: np.ndarray
-    sizes: np.ndarray
-    """|RPE|, or NaN."""
-    backgrounds: list[tuple[np.ndarray, float]]
-    """Flattened, each with its weight."""
-
-    @property
-    def positive(self) -> np.ndarray:
-        return self.design[:, 1] > 0
-
-    @property
-    def labels(self) -> np.ndarray:
-        """(trials, 2): whether valence was positive, and whether |RPE| was above its median, or NaN."""
-        known = ~np.isnan(self.sizes)
-        middle = np.median(self.sizes[known]) if known.any() else 0
-        # Where most sizes are the largest one, none is above the median.
-        high = self.sizes > middle if (self.sizes > middle).any() else self.sizes >= middle
-        return np.column_stack([self.positive, np.where(known, high, np.nan)])
-
-    def sums(self, chosen: np.ndarray) -> SufficientStatistics:
-        sums = SufficientStatistics.empty(self.epochs.shape[2], self.epochs.shape[1])
-        sums.add_trials(self.epochs[chosen], self.design[chosen], self.weights[chosen])
-        for index in chosen:
-            sums.add_background(*self.backgrounds[index])
-        return sums
-
-
-@dataclass(frozen=True)
 class Screened:
     experience: TrainingState
     """Of the good channels and the eyes, with no trials in it yet."""
-    trials: Trials
+    trials: TrainingTrials
     bad_channels: dict[str, str]
     lapsed: dict[str, str]
     """Channels that were left out for part of the time."""
@@ -88,7 +56,7 @@ def screen(
             epoch, mask = guard.clean(trial.epoch), guard.mask(faults | guard.left_out)
             epoch, background = (guard.fill_for_learning(part, mask, random) for part in (epoch, trial.background))
             blink = blinked(epoch, montage)
-            kept.append((epoch, regressors(trial, blink), trial.abs_rpe, flatten(background)))
+            kept.append((epoch, regressors(trial, blink), trial.abs_rpe, prewhiten(background)))
         except RejectedError as rejection:
             rejected[kind_of(str(rejection))] += 1
             blink = str(rejection) == "blink"
@@ -133,14 +101,16 @@ def _usual_scatter(evidence: Sequence[LabelledEpoch], experience: TrainingState)
     return calm.T @ calm / len(calm) * len(evidence)
 
 
-def _weighted(kept: list[tuple[np.ndarray, list[float], float | None, np.ndarray]], nuisances: np.ndarray) -> Trials:
+def _weighted(
+    kept: list[tuple[np.ndarray, list[float], float | None, np.ndarray]], nuisances: np.ndarray
+) -> TrainingTrials:
     def weights(pieces: Sequence[np.ndarray]) -> list[float]:
         powers = [power(piece, nuisances) for piece in pieces]
         usual = float(np.median(powers)) if powers else 0
-        return [trust(each, usual) for each in powers]
+        return [loudness_weight(each, usual) for each in powers]
 
     epochs, design, sizes, backgrounds = zip(*kept, strict=True) if kept else ((),) * 4
-    return Trials(
+    return TrainingTrials(
         np.array(epochs),
         np.array(design, float).reshape(-1, 4),
         np.array(weights([epoch - epoch.mean(axis=0) for epoch in epochs])),

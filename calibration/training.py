@@ -10,12 +10,14 @@ import numpy as np
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..decoders.artifacts import ArtifactRejector
-from ..decoders.epoch import EARLY_HORIZON, STEP, LabelledEpoch, bin_count
+from ..decoders.epoch import STEP, LabelledEpoch
 from ..decoders.fingerprints import REPEAT, epoch_prints, repeats
-from ..decoders.matched_filter.fit import EARLY, MAGNITUDE, VALENCE, Readout
-from ..decoders.model_file import MAX_PRIORS, METHODS, Model
+from ..decoders.measures import Measures
+from ..decoders.methods import find_method
+from ..decoders.methods.protocol import EARLY, MAGNITUDE, VALENCE
+from ..decoders.model_file import MAX_PRIORS, Model
 from ..decoders.scaling import PlattScaler, SizeScale
-from ..decoders.window_logistic import LATENCIES, WindowFilters, windows
+from ..decoders.window_logistic import WindowFilters
 from ..schema.limits import MAX_HORIZON, MIN_HORIZON
 from ..schema.neural import Quality
 from .advice import another_run, warnings
@@ -29,18 +31,15 @@ FEWEST_SIZES, LEAST_SIZE_SD = 10, 0.02
 
 def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> float:
     """The horizon on the grid of bins, once the settings are known to be possible."""
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Choose {' or '.join(METHODS)}.")
     if not MIN_HORIZON <= horizon <= MAX_HORIZON:
         raise InputError(
             f"The horizon must be from {MIN_HORIZON} to {MAX_HORIZON:g} s, not {horizon:g}. For 380 ms, give 0.38."
         )
     horizon = round(round(horizon / STEP) * STEP, 2)
-    if method == "paper" and not windows(horizon).any(axis=1).all():
-        last = max(LATENCIES.values()) + 0.03
-        raise InputError(f"The paper's last window needs a horizon of {last:g} s. Give that, or the default method.")
-    if method == "paper" and priors:
-        raise InputError("The paper's method starts from no earlier model. Leave out the priors, or the method.")
+    found = find_method(method)
+    found.check(horizon)
+    if priors and not found.takes_priors():
+        raise InputError(f"The method {method!r} starts from no earlier model. Leave out the priors, or the method.")
     if len(priors) > MAX_PRIORS:
         raise InputError(f"{len(priors)} priors are more than the limit of {MAX_PRIORS}. Give fewer.")
     return horizon
@@ -69,22 +68,19 @@ def train(
         evidence = [replace(trial, abs_rpe=None) for trial in evidence]
     progress(0, "Looking for artifacts")
     screened = screen(evidence, channels, horizon, cued_eyes)
-    experience, trials, rejected = screened.experience, screened.trials, lost + screened.rejected
+    state, trials, rejected = screened.experience, screened.trials, lost + screened.rejected
     _check_classes(trials.positive.tolist(), rejected)
-    montage = experience.montage
-    experience.earlier = carry_over(priors, montage, horizon)
-    validation = validate(experience, trials, method, lambda done, step: progress(0.2 + 0.7 * done, step))
+    montage = state.montage
+    state.priors = carry_over(priors, montage, horizon)
+    validation = validate(state, trials, find_method(method), lambda done, step: progress(0.2 + 0.7 * done, step))
 
     progress(0.9, "Fitting")
-    experience.sums = validation.sums
-    experience.remember(trials.epochs, np.random.default_rng(0))
-    experience.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, experience.eyes)
-    readout = Readout.empty(montage.size, bin_count(horizon))
-    if method == "default":
-        noise = experience.noise()
-        experience.match(readout, experience.effects(noise, horizon), experience.effects(noise, EARLY_HORIZON))
-    guard = ArtifactRejector(montage).expect(experience.eyes, experience.sums.scatter, experience.sums.trials)
-    latency = experience.measure(readout, method, guard.covariance)
+    state.sums = validation.sums
+    state.keep_fingerprints(trials.epochs, np.random.default_rng(0))
+    state.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, state.eyes)
+    scorer = find_method(method).fit(state, trials)
+    rejector = ArtifactRejector(montage).expect(state.eyes, state.sums.scatter, state.sums.trials)
+    measures = Measures.fit(state, rejector.covariance)
 
     scores, verdicts = validation.scores, validation.verdicts
     weak = [not (verdict and verdict.beats_chance) for verdict in verdicts]
@@ -106,13 +102,13 @@ def train(
         bad_channels=screened.bad_channels,
         rejected=dict(rejected.most_common()),
         reference=montage.reference,
-        eyes=experience.about_eyes(),
-        rewp_latency=latency,
+        eyes=state.about_eyes(),
+        rewp_latency=measures.rewp_latency,
         priors=len(priors),
-        scalp=experience.scalp(),
+        scalp=state.scalp(),
     )
     quality.advice, quality.warnings = another_run(quality), warnings(quality, screened, stale)
-    return Model.of(quality, experience, readout, (whole, early), size)
+    return Model.of(quality, state, scorer, measures, (whole, early), size)
 
 
 def _check_classes(positive: list[bool], rejected: Counter[str]) -> None:

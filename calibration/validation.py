@@ -9,14 +9,14 @@ from scipy.stats import rankdata
 
 from ..common.progress import Progress
 from ..decoders.chance import judge
-from ..decoders.epoch import EARLY_HORIZON
-from ..decoders.matched_filter.effects import Effects
-from ..decoders.matched_filter.fit import EARLY, MAGNITUDE, VALENCE, TrainingState
-from ..decoders.matched_filter.noise import SENSORY_ONSET
-from ..decoders.matched_filter.statistics import SufficientStatistics
-from ..decoders.window_logistic import WindowFilters
+from ..decoders.matched_filter.effects import EffectModel
+from ..decoders.matched_filter.method import score_fold_with
+from ..decoders.matched_filter.noise import SENSORY_ONSET, Noise
+from ..decoders.methods.protocol import MAGNITUDE, VALENCE, Fold, Method
+from ..decoders.training.state import TrainingState
+from ..decoders.training.statistics import SufficientStatistics
+from ..decoders.training.trials import TrainingTrials
 from ..schema.neural import CurvePoint, Score
-from .screening import Trials
 
 FOLDS = 5
 SHUFFLES = 200
@@ -34,7 +34,7 @@ class Validation:
     """Of all the trials."""
 
 
-def validate(experience: TrainingState, trials: Trials, method: str, progress: Progress) -> Validation:
+def validate(state: TrainingState, trials: TrainingTrials, method: Method, progress: Progress) -> Validation:
     """Folds share their training trials, which spreads the AUC more than a textbook test allows for.
 
     So the whole validation is repeated with shuffled labels, and the spread is measured.
@@ -44,28 +44,29 @@ def validate(experience: TrainingState, trials: Trials, method: str, progress: P
     sums = [trials.sums(fold) for fold in folds]
     orders = np.array([np.arange(count), *(random.permutation(count) for _ in range(SHUFFLES))])
     scores, smaller = np.zeros((4, len(orders), count)), np.zeros((FOLDS - 2, 2, count))
+    refitted = True
 
     for held, test in enumerate(folds):
         progress(held / FOLDS, "Validating")
         others = [(held + step) % FOLDS for step in range(1, FOLDS)]
         for used in range(1, FOLDS):
             train, last = np.concatenate([folds[other] for other in others[:used]]), used == FOLDS - 1
-            part = replace(experience, sums=reduce(add, (sums[other] for other in others[:used])))
-            fold, noise = _Fold(trials, train, test, orders if last else orders[:1]), part.noise()
-            found = fold.by_windows(part) if method == "paper" else fold.by_effects(part.effects(noise, part.horizon))
+            part = replace(state, sums=reduce(add, (sums[other] for other in others[:used])))
+            fold = Fold(part, trials, train, test, orders if last else orders[:1], early=last)
+            found = method.score_fold(fold)
             if not last:
                 smaller[used - 1][:, test] = found[:2, 0]
                 continue
-            scores[: len(found), :, test] = found
-            if method != "paper":
-                scores[EARLY][:, test] = fold.by_effects(part.effects(noise, EARLY_HORIZON))[0]
-            scores[SENSORY][:, test] = fold.by_effects(part.effects(noise, SENSORY_HORIZON, SENSORY_ONSET))[0]
+            scores[:SENSORY, :, test] = found
+            refitted = found.shape[1] == len(orders)
+            sensory = EffectModel(part, Noise(part).features(SENSORY_HORIZON, SENSORY_ONSET))
+            scores[SENSORY][:, test] = score_fold_with(sensory, fold)[VALENCE]
 
     verdicts = []
     for row, found in enumerate(scores):
         aucs = _aucs(found, labels[orders], row == MAGNITUDE)
-        # The window filters are too slow to fit again for each shuffle. Shared training at most doubles the variance.
-        inflation = 2 if method == "paper" and row != SENSORY else 1
+        # Some methods are too slow to fit again for each shuffle. Shared training at most doubles the variance.
+        inflation = 1 if refitted or row == SENSORY else 2
         variance = inflation * float(np.mean((aucs[1:] - 0.5) ** 2))
         known = int((~np.isnan(labels[:, int(row == MAGNITUDE)])).sum())
         verdicts.append(None if np.isnan(variance) else judge(float(aucs[0]), max(variance, 1 / (3 * known)), known))
@@ -76,32 +77,6 @@ def validate(experience: TrainingState, trials: Trials, method: str, progress: P
         if (size_of_fit := round(count * used / FOLDS)) >= _FEWEST_FOR_A_POINT:
             curve.append(CurvePoint(trials=size_of_fit, valence=valence, magnitude=None if np.isnan(size) else size))
     return Validation(scores[:, 0], verdicts, curve, reduce(add, sums))
-
-
-@dataclass(frozen=True)
-class _Fold:
-    trials: Trials
-    train: np.ndarray
-    test: np.ndarray
-    orders: np.ndarray
-    """(orders, trials): whose labels each trial gets."""
-
-    def by_effects(self, effects: Effects) -> np.ndarray:
-        """(2, orders, test trials)."""
-        trials, train = self.trials, self.train
-        design = trials.design[self.orders[:, train]]
-        design[..., 3] = trials.design[train, 3]  # A blink stays with its EEG.
-        weighted = design.mT * trials.weights[train]
-        cross = weighted.reshape(-1, len(train)) @ effects.features.of(trials.epochs[train])
-        weights, offsets = effects.match(weighted @ design, cross.reshape(*weighted.shape[:2], -1))
-        return (weights @ effects.features.of(trials.epochs[self.test]).T + offsets[..., None]).swapaxes(0, 1)
-
-    def by_windows(self, experience: TrainingState) -> np.ndarray:
-        """(3, 1, test trials)."""
-        epochs, labels = self.trials.epochs, self.trials.labels
-        windows = WindowFilters.fit(epochs[self.train], labels[self.train], experience.montage, experience.eyes)
-        filters, offsets = windows.scorers(experience.horizon)
-        return (np.tensordot(filters, epochs[self.test], ((1, 2), (1, 2))) + offsets[:, None])[:, None]
 
 
 def _aucs(scores: np.ndarray, labels: np.ndarray, of_magnitude: bool) -> np.ndarray:

@@ -1,1 +1,7 @@
-"""EEG to neural estimates."""
+"""From an epoch of EEG to estimates of valence and magnitude.
+
+`decoder.Decoder` is the way in. It cleans an epoch (`artifacts`), has a decoding method score it (`methods`), takes
+the papers' measures (`measures`), and turns the scores into a probability and a size (`scaling`). After a trial is
+published, it checks the scores against the reward (`performance`) and may learn from it (`training`).
+`model_file` saves and loads all that a decoder knows.
+"""

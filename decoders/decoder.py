@@ -8,20 +8,16 @@ import numpy as np
 from ..common.channels import electrode
 from ..common.errors import InputError
 from ..schema.events import StatusEvent
-from ..schema.neural import Components, DecoderState, Magnitude, Quality, ScalpPatterns, Valence
-from .adaptation import OnlineAdapter
+from ..schema.neural import DecoderState, Magnitude, ScalpPatterns, Valence
 from .artifacts import ArtifactRejector, RejectedError
-from .epoch import DEFAULT_HORIZON, EARLY_HORIZON, LabelledEpoch, Prediction, bin_count
-from .matched_filter.fit import COMPONENTS, EARLY, MAGNITUDE, REWP, VALENCE, Readout, TrainingState
+from .epoch import EARLY_BINS, LabelledEpoch, Prediction
 from .model_file import Model
-from .montage import Montage
-from .scaling import PlattScaler, SizeScale
+from .training.adaptation import OnlineAdapter
 
 DRIFT = (
     "The decoder tells wins from losses less well than it did. "
     "Check the electrodes and the participant's attention. If it lasts, calibrate again."
 )
-_EARLY_BINS = bin_count(EARLY_HORIZON)
 
 
 class Decoder:
@@ -33,24 +29,24 @@ class Decoder:
     def __init__(self, channels: Sequence[str], model: Model | None = None, *, adapt: bool = False) -> None:
         from .performance import Monitor, SizeMonitor  # river is slow to import, and only a session needs it
 
-        self._model, self._learned, learns = model, 0, adapt or model is None
-        self._quality = quality = model.quality if model else _blank(channels)
+        self._model = model
+        self._learned = 0
+        learns = adapt or model is None
+        model = model or Model.untrained(channels)
+        self._quality = quality = model.quality
         self.horizon = quality.horizon
         self._picks = _picks(channels, quality.channels)
-        experience = model.experience() if model else TrainingState.empty(Montage(channels), self.horizon)
-        self._readout = model.readout() if model else Readout.empty(len(channels), bin_count(self.horizon))
-        self._size = model.size() if model else SizeScale()
-        self._guard = ArtifactRejector(experience.montage).expect(
-            experience.eyes, experience.sums.scatter, experience.sums.trials
-        )
-        self._student = OnlineAdapter(experience, self._readout, self._guard, quality.method) if learns else None
-        whole, early = model.odds() if model else (PlattScaler(), PlattScaler(slope=0.2))
+        self._state = state = model.state()
+        self._scorer = model.scorer(state)
+        self._size = model.size()
+        self._rejector = ArtifactRejector(state.montage).expect(state.eyes, state.sums.scatter, state.sums.trials)
+        self._adapter = OnlineAdapter(state, self._scorer, self._rejector) if learns else None
+        self._measures = self._adapter.measures if self._adapter else model.measures()
+        whole, early = model.odds()
         self._whole = Monitor(whole, quality.weak, learns=learns, validated=quality.valence)
         early_weak = not (quality.early and quality.early.beats_chance)
         self._early = Monitor(early, early_weak, learns=learns, validated=quality.early)
         self._sizes = SizeMonitor(quality.magnitude)
-        self._early_filter = self._readout.filters[EARLY, :_EARLY_BINS].reshape(-1)
-        self._given = self._readout.given()
 
     @property
     def weak(self) -> bool:
@@ -63,49 +59,49 @@ class Decoder:
 
     def read_early(self, epoch: np.ndarray) -> Prediction:
         try:
-            cleaned = self._guard.clean(epoch[:_EARLY_BINS, self._picks])
+            cleaned = self._rejector.clean(epoch[:EARLY_BINS, self._picks])
         except RejectedError as rejection:
             return Prediction(str(rejection))
-        score = float(self._early_filter @ cleaned.ravel() + self._readout.offsets[EARLY])
+        score = self._scorer.early_score(cleaned)
         return Prediction(valence=Valence(p_positive=self._early.odds.probability(score, self._early.weak)))
 
     def read(self, epoch: np.ndarray) -> Prediction:
         picked = epoch[:, self._picks]
         try:
-            scores = self._readout.scores(self._guard.clean(picked))
+            cleaned = self._rejector.clean(picked)
         except RejectedError as rejection:
             return Prediction(str(rejection))
-        given = [score if known else None for score, known in zip(scores, self._given, strict=True)]
-        early, late, size = given[COMPONENTS]
-        fcz = self._guard.montage.fcz
-        fcz_lost = fcz is None or fcz in self._guard.left_out or math.isnan(picked[0, fcz])
+        valence, magnitude = self._scorer.scores(cleaned)
+        components, rewp_uv = self._measures.of(cleaned)
+        fcz = self._rejector.montage.fcz
+        fcz_lost = fcz is None or fcz in self._rejector.left_out or math.isnan(picked[0, fcz])
         return Prediction(
-            valence=Valence(p_positive=self._whole.odds.probability(scores[VALENCE], self._whole.weak)),
-            magnitude=self._magnitude(given[MAGNITUDE]),
-            components=Components(early_valence=early, late_valence=late, late_magnitude=size),
-            rewp_uv=None if fcz_lost else given[REWP],
+            valence=Valence(p_positive=self._whole.odds.probability(valence, self._whole.weak)),
+            magnitude=self._magnitude(magnitude),
+            components=components,
+            rewp_uv=None if fcz_lost else rewp_uv,
         )
 
     def update(self, evidence: LabelledEpoch, reading: Prediction) -> list[StatusEvent]:
-        guard, epoch = self._guard, evidence.epoch[:, self._picks]
+        rejector, epoch = self._rejector, evidence.epoch[:, self._picks]
         trial = LabelledEpoch(epoch, evidence.background[:, self._picks], evidence.positive, evidence.abs_rpe)
-        cleaned = None if reading.reason or trial.positive is None else guard.clean(epoch)
-        events = [] if cleaned is None else self._judge(self._readout.scores(cleaned), trial)
-        faults = guard.faults(epoch)
-        events += guard.watch(faults)
-        if self._student and trial.positive is not None:
-            bad = guard.mask(faults | guard.left_out)
+        cleaned = None if reading.reason or trial.positive is None else rejector.clean(epoch)
+        events = [] if cleaned is None else self._judge(cleaned, trial)
+        faults = rejector.faults(epoch)
+        events += rejector.watch(faults)
+        if self._adapter and trial.positive is not None:
+            bad = rejector.mask(faults | rejector.left_out)
             if cleaned is not None:
-                self._student.learn(trial, cleaned, bad)
+                self._adapter.learn(trial, cleaned, bad)
                 self._learned += 1
-            self._student.see_blinks(trial, bad)
-            self._given = self._readout.given()
+            self._adapter.see_blinks(trial, bad)
+            self._measures = self._adapter.measures
         return events
 
     def state(self) -> DecoderState:
-        left_out = {self._guard.montage.names[at]: reason for at, reason in self._guard.left_out.items()}
+        left_out = {self._rejector.montage.names[at]: reason for at, reason in self._rejector.left_out.items()}
         return DecoderState(
-            adapts=self._student is not None,
+            adapts=self._adapter is not None,
             weak=self.weak,
             running=self._whole.running(),
             left_out=self._quality.bad_channels | left_out,
@@ -113,55 +109,52 @@ class Decoder:
 
     def scalp(self) -> ScalpPatterns | None:
         """None until there are enough trials to show one."""
-        if self._student and self._learned and self._student.experience.sums.trials >= 20:
-            return self._student.experience.scalp()
+        if self._adapter and self._learned and self._state.sums.trials >= 20:
+            return self._state.scalp()
         return self._quality.scalp
 
     def to_model(self) -> Model:
         """The decoder as it stands. Its scores are those of this session's predictions, once it has enough."""
-        if not self._student or not self._learned:
+        if not self._adapter or not self._learned:
             if self._model is None:
                 raise InputError("This decoder has learned nothing yet. Ask again after some trials with rewards.")
             return self._model
-        experience, before = self._student.experience, self._quality
+        state, before = self._state, self._quality
         quality = before.model_copy(
             update={
                 "valence": self._whole.verdict(),
                 "early": self._early.verdict(),
                 "trials": before.trials + self._learned,
                 "weak": self.weak,
-                "base_rate": 0.5 + float(experience.sums.gram[0, 1]) / experience.sums.trials,
-                "reference": experience.montage.reference,
-                "eyes": experience.about_eyes(),
-                "rewp_latency": self._student.rewp_latency,
+                "base_rate": 0.5 + float(state.sums.gram[0, 1]) / state.sums.trials,
+                "reference": state.montage.reference,
+                "eyes": state.about_eyes(),
+                "rewp_latency": self._measures.rewp_latency,
                 "scalp": self.scalp(),
                 "curve": [],
                 "advice": None,
             }
         )
-        return Model.of(quality, experience, self._readout, (self._whole.odds, self._early.odds), self._size)
+        return Model.of(quality, state, self._scorer, self._measures, (self._whole.odds, self._early.odds), self._size)
 
     def _magnitude(self, score: float | None) -> Magnitude | None:
         return None if score is None else self._size.magnitude(score, self._sizes.weak)
 
-    def _judge(self, scores: list[float], trial: LabelledEpoch) -> list[StatusEvent]:
+    def _judge(self, epoch: np.ndarray, trial: LabelledEpoch) -> list[StatusEvent]:
         was_weak, events = self.weak, []
-        self._early.add(scores[EARLY], bool(trial.positive))
-        if self._whole.add(scores[VALENCE], bool(trial.positive)) and not was_weak:
+        valence, magnitude = self._scorer.scores(epoch)
+        self._early.add(self._scorer.early_score(epoch[:EARLY_BINS]), bool(trial.positive))
+        if self._whole.add(valence, bool(trial.positive)) and not was_weak:
             events.append(StatusEvent(code="drift", message=DRIFT))
         if self.weak and not was_weak:
             message = "The decoder no longer beats chance, so its estimates may be noise."
             events.append(StatusEvent(code="weak_model", message=message))
         elif was_weak and not self.weak:
             events.append(StatusEvent(code="beats_chance", level="info", message="The decoder now beats chance."))
-        if self._student and trial.abs_rpe is not None and self._given[MAGNITUDE]:
-            self._size.add(np.array([scores[MAGNITUDE]]), np.array([trial.abs_rpe]))
-            self._sizes.add(scores[MAGNITUDE], trial.abs_rpe, bool(trial.positive))
+        if self._adapter and trial.abs_rpe is not None and magnitude is not None:
+            self._size.add(np.array([magnitude]), np.array([trial.abs_rpe]))
+            self._sizes.add(magnitude, trial.abs_rpe, bool(trial.positive))
         return events
-
-
-def _blank(channels: Sequence[str]) -> Quality:
-    return Quality(method="default", horizon=DEFAULT_HORIZON, channels=list(channels), trials=0, weak=True)
 
 
 def _picks(channels: Sequence[str], needed: Sequence[str]) -> slice | np.ndarray:

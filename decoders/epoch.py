@@ -22,6 +22,9 @@ def bin_count(horizon: float) -> int:
     return round((BASELINE + horizon) / STEP)
 
 
+EARLY_BINS = bin_count(EARLY_HORIZON)
+
+
 def bin_times(horizon: float) -> np.ndarray:
     """The centre of each bin, in seconds after feedback."""
     return (np.arange(bin_count(horizon)) + 0.5) * STEP - BASELINE

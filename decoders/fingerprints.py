@@ -12,7 +12,7 @@ _ALIKE = 0.03
 """Leaves room for another file format's rounding. Prints of different trials are about 1.4 apart."""
 
 
-def prints(courses: Iterable[np.ndarray]) -> np.ndarray:
+def fingerprints(courses: Iterable[np.ndarray]) -> np.ndarray:
     """(trials, LENGTH) from one channel of each epoch. Each has length 1, or is zero if there is no signal."""
     steps = np.nan_to_num(np.diff(np.reshape([course[: 2 * LENGTH + 1 : 2] for course in courses], (-1, LENGTH + 1))))
     return steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9)
@@ -20,7 +20,7 @@ def prints(courses: Iterable[np.ndarray]) -> np.ndarray:
 
 def epoch_prints(epochs: Iterable[np.ndarray]) -> np.ndarray:
     """By the first channel of each that is not missing."""
-    return prints(epoch[:, np.isnan(epoch[0]).argmin()] for epoch in epochs)
+    return fingerprints(epoch[:, np.isnan(epoch[0]).argmin()] for epoch in epochs)
 
 
 def repeats(found: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -15,20 +16,26 @@ from ..common.channels import electrode
 from ..common.errors import InputError, NotFoundError
 from ..schema.limits import MAX_EEG_CHANNELS, MAX_HORIZON, MAX_JSON_BYTES, MAX_MODEL_BYTES, MIN_HORIZON
 from ..schema.neural import Quality
-from .epoch import bin_count
+from .epoch import DEFAULT_HORIZON, bin_count
 from .fingerprints import KEPT, LENGTH
-from .matched_filter.effects import PriorEffects
-from .matched_filter.fit import OUTPUTS, Readout, TrainingState
-from .matched_filter.statistics import SufficientStatistics
+from .measures import MEASURES, Measures
+from .methods import DEFAULT_METHOD, find_method
+from .methods.protocol import Scorer
 from .montage import Montage
 from .scaling import PlattScaler, SizeScale
+from .training.state import PriorEffects, TrainingState
+from .training.statistics import SufficientStatistics
 from .window_logistic import WindowFilters
 
-VERSION = 1
-METHODS = ("default", "paper")
+VERSION = 2
+"""Format 1 had linear methods only, and kept their filters in one array with those of the measures."""
 MAX_PRIORS = 100
 _HEADER, _REMEDY = "model.json", "Make one with `rewp calibrate`."
 _LARGEST_NUMBER = 1e18
+_METHOD = "method/"
+"""The folder in the zip that holds the method's own arrays."""
+_UNTRAINED_EARLY_SLOPE = 0.2
+"""Log odds per standard deviation. Less of the effect has come by 260 ms, so this is below the usual slope."""
 
 
 @dataclass(frozen=True)
@@ -46,25 +53,39 @@ class Model:
     def of(
         cls,
         quality: Quality,
-        experience: TrainingState,
-        readout: Readout,
+        state: TrainingState,
+        scorer: Scorer,
+        measures: Measures,
         odds: tuple[PlattScaler, PlattScaler],
         size: SizeScale,
     ) -> "Model":
+        """A snapshot of a decoder's parts."""
         arrays = {
-            **vars(experience.sums),
-            **vars(experience.windows),
-            **vars(experience.earlier),
-            **vars(readout),
-            "blinks": experience.blinks,
-            "cued_eyes": experience.cued_eyes,
-            "prints": experience.prints,
+            **vars(state.sums),
+            **vars(state.windows),
+            **vars(state.priors),
+            "blinks": state.blinks,
+            "cued_eyes": state.cued_eyes,
+            "prints": state.fingerprints,
+            "filters": measures.filters,
+            "offsets": measures.offsets,
             "odds": [astuple(each) for each in odds],
             "size": size.moments,
+            **{_METHOD + name: array for name, array in scorer.to_arrays().items()},
         }
         return cls(quality, {name: np.array(array) for name, array in arrays.items()})
 
-    def experience(self) -> TrainingState:
+    @classmethod
+    def untrained(cls, channels: Sequence[str]) -> "Model":
+        """The default method before any trial, from which a session without a model starts to learn."""
+        quality = Quality(method=DEFAULT_METHOD, horizon=DEFAULT_HORIZON, channels=list(channels), trials=0, weak=True)
+        arrays = {name: np.zeros([max(0, length) for length in shape]) for name, shape in _shapes(quality).items()}
+        empty = cls(quality, arrays)
+        state = TrainingState.empty(Montage(channels), DEFAULT_HORIZON)
+        odds = PlattScaler(), PlattScaler(slope=_UNTRAINED_EARLY_SLOPE)
+        return cls.of(quality, state, empty.scorer(state), empty.measures(), odds, SizeScale())
+
+    def state(self) -> TrainingState:
         def copies(names: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
             return {name: self.arrays[name].copy() for name in names}
 
@@ -80,8 +101,13 @@ class Model:
             arrays["prints"].copy(),
         )
 
-    def readout(self) -> Readout:
-        return Readout(self.arrays["filters"].copy(), self.arrays["offsets"].copy())
+    def scorer(self, state: TrainingState) -> Scorer:
+        """The fitted method, which adapts along with `state`. A plug-in pipeline is fitted again, which takes time."""
+        own = {name.removeprefix(_METHOD): each.copy() for name, each in self.arrays.items() if _METHOD in name}
+        return find_method(self.quality.method).restore(state, own)
+
+    def measures(self) -> Measures:
+        return Measures(self.arrays["filters"], self.arrays["offsets"], self.quality.rewp_latency)
 
     def odds(self) -> tuple[PlattScaler, PlattScaler]:
         """For the trial's valence, and for the early one."""
@@ -117,8 +143,9 @@ class Model:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
                     raise InputError(f"This unpacks to over {MAX_MODEL_BYTES >> 20} MB, so it is no model. {_REMEDY}")
-                quality = _read_header(archive)
-                arrays = {name: _read_array(archive, name, shape) for name, shape in _shapes(quality).items()}
+                version, quality = _read_header(archive)
+                read = _read_arrays if version == VERSION else _read_format_1
+                arrays = read(archive, quality)
             _check_sense(arrays)
         except InputError:
             raise
@@ -157,14 +184,15 @@ def _finite(text: str) -> float:
     return number
 
 
-def _read_header(archive: zipfile.ZipFile) -> Quality:
+def _read_header(archive: zipfile.ZipFile) -> tuple[int, Quality]:
+    """The format version and the summary."""
     with archive.open(_HEADER) as member:
         header = json.loads(member.read(MAX_JSON_BYTES), parse_float=_finite, parse_constant=_finite)
     if not isinstance(header, dict) or header["format"] != "rewp-model":
         raise ValueError
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise InputError(
-            f"This model has format version {str(header['version'])[:20]}, and this rewp reads version {VERSION}. "
+            f"This model has format version {str(header['version'])[:20]}, and this rewp reads up to {VERSION}. "
             "Update rewp, or calibrate again."
         )
     try:
@@ -176,8 +204,8 @@ def _read_header(archive: zipfile.ZipFile) -> Quality:
     channels, scalp = quality.channels, quality.scalp
     if not 0 < len(set(map(electrode, channels))) == len(channels) <= MAX_EEG_CHANNELS:
         raise _damaged(f"it must have 1 to {MAX_EEG_CHANNELS} different channels")
-    if quality.method not in METHODS or not MIN_HORIZON <= quality.horizon <= MAX_HORIZON:
-        raise _damaged("its method or horizon is not one that rewp has")
+    if not MIN_HORIZON <= quality.horizon <= MAX_HORIZON:
+        raise _damaged("its horizon is not one that rewp has")
     if not 0 <= quality.priors <= MAX_PRIORS or quality.trials < 0:
         raise _damaged("its count of trials or of priors is impossible")
     if scalp and {len(scalp.positions), *map(len, scalp.patterns.values())} != {len(scalp.channels)}:
@@ -185,25 +213,41 @@ def _read_header(archive: zipfile.ZipFile) -> Quality:
     for score in filter(None, (quality.valence, quality.early, quality.magnitude, quality.sensory)):
         if not (0 <= score.auc <= 1 and 0 <= score.low <= score.high <= 1 and score.trials >= 0):
             raise _damaged("it claims an AUC that is impossible")
-    return quality
+    return header["version"], quality
 
 
 def _shapes(quality: Quality) -> dict[str, tuple[int, ...]]:
-    """A length of -1 may be anything up to 3."""
+    """The arrays that a model with this summary holds. A length of -1 may be anything."""
     size, bins = len(quality.channels), bin_count(quality.horizon)
     return {
         **SufficientStatistics.shapes(size, bins),
         **WindowFilters.shapes(size),
         "effects": (quality.priors, 2, bins, size),
         "errors": (quality.priors, 2),
-        "filters": (OUTPUTS, bins, size),
-        "offsets": (OUTPUTS,),
+        "filters": (MEASURES, bins, size),
+        "offsets": (MEASURES,),
         "blinks": (size + 1,),
         "cued_eyes": (-1, size),
         "prints": (KEPT, LENGTH),
         "odds": (2, 3),
         "size": (3, 3),
+        **{_METHOD + name: shape for name, shape in find_method(quality.method).shapes(size, bins).items()},
     }
+
+
+def _read_arrays(archive: zipfile.ZipFile, quality: Quality) -> dict[str, np.ndarray]:
+    return {name: _read_array(archive, name, shape) for name, shape in _shapes(quality).items()}
+
+
+def _read_format_1(archive: zipfile.ZipFile, quality: Quality) -> dict[str, np.ndarray]:
+    """Read a file of format 1 as the arrays of the present format."""
+    shapes = _shapes(quality)
+    arrays = {}
+    for name in ("filters", "offsets"):
+        rows, *rest = shapes.pop(name)
+        both = _read_array(archive, name, (3 + rows, *rest))
+        arrays[_METHOD + name], arrays[name] = np.split(both, [3])
+    return arrays | {name: _read_array(archive, name, shape) for name, shape in shapes.items() if name not in arrays}
 
 
 def _read_array(archive: zipfile.ZipFile, name: str, expected: tuple[int, ...]) -> np.ndarray:
@@ -212,10 +256,13 @@ def _read_array(archive: zipfile.ZipFile, name: str, expected: tuple[int, ...]) 
         np.lib.format.read_magic(member)
         shape, _, kind = np.lib.format.read_array_header_1_0(member)
         fits = len(shape) == len(expected) and all(
-            found == wanted or (wanted < 0 <= found <= min(3, expected[-1] - 1))
-            for found, wanted in zip(shape, expected, strict=True)
+            found == wanted or wanted < 0 <= found for found, wanted in zip(shape, expected, strict=True)
         )
-        if not fits or kind not in (np.dtype("<f4"), np.dtype("<f8")):
+        if (
+            not fits
+            or math.prod(shape) * kind.itemsize > MAX_MODEL_BYTES
+            or kind not in (np.dtype("<f4"), np.dtype("<f8"))
+        ):
             raise _damaged(f"`{name}` does not fit its channels and horizon")
         member.seek(0)
         array = np.lib.format.read_array(member, allow_pickle=False)
@@ -232,6 +279,8 @@ def _check_sense(arrays: dict[str, np.ndarray]) -> None:
         if np.abs(square - square.T).max() > 1e-4 * scale or np.linalg.eigvalsh(square)[0] < -1e-4 * scale:
             raise _damaged("it holds a covariance that no data could give")
     cued, blinks = arrays["cued_eyes"], arrays["blinks"]
+    if len(cued) > min(3, cued.shape[1] - 1):
+        raise _damaged("`cued_eyes` does not fit its channels")
     if not np.allclose(cued @ cued.T, np.eye(len(cued)), atol=1e-4) or (blinks[-1] and not blinks[:-1].any()):
         raise _damaged("its eye movements have no direction")
     slopes, _, spreads = arrays["odds"].T

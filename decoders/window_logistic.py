@@ -1,4 +1,4 @@
-"""The papers' own measures: the window filters of Philiastides 2010, and the reward positivity of Williams 2019."""
+"""The window filters of Philiastides et al. 2010: logistic regressions on 50 ms of EEG each."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from .epoch import BASELINE, STEP, window
-from .eyes import removal
 from .montage import Montage
 
 LATENCIES = {"early_valence": 0.22, "late_valence": 0.30, "late_magnitude": 0.32}
 SITES = ("Cz", "FCz", "Cz")
-REWP_LATENCIES = np.arange(0.25, 0.3501, STEP / 2)
 _NEWTON_STEPS = 7
 
 
@@ -108,24 +106,3 @@ class WindowFilters:
 
 def windows(horizon: float) -> np.ndarray:
     return np.array([window(latency, horizon) for latency in LATENCIES.values()])
-
-
-def positivity_site(montage: Montage, eyes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """Weights on the channels that give FCz against the mastoids, less the eyes' share. All zero without FCz."""
-    site = np.zeros(montage.size)
-    if montage.fcz is not None:
-        site[montage.fcz] = 1
-        site[montage.mastoids] = -1 / max(1, len(montage.mastoids))
-    return removal(eyes, covariance) @ site
-
-
-def positivity_course(latency: float, horizon: float) -> np.ndarray:
-    """Weights on the bins that give the mean in 50 ms, less the baseline's."""
-    return window(latency, horizon) - window(-BASELINE / 2, horizon, BASELINE)
-
-
-def positivity_peak(difference: np.ndarray, horizon: float) -> float | None:
-    """Where a wave of wins less losses peaks between 250 and 350 ms. None if no such window ends by the horizon."""
-    latencies = [latency for latency in REWP_LATENCIES.round(3).tolist() if window(latency, horizon).any()]
-    height = {latency: window(latency, horizon) @ difference for latency in latencies}
-    return max(latencies, key=lambda latency: (height[latency], -abs(latency - 0.3)), default=None)

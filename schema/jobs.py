@@ -60,7 +60,8 @@ class DataRequest(RequestModel):
 
 class CalibrationRequest(DataRequest):
     name: Name | None = None
-    method: Literal["default", "paper"] = "default"
+    method: Name = "default"
+    """`default`, `paper`, or the name of a plug-in that is installed beside the service."""
     horizon: Annotated[float, Field(ge=MIN_HORIZON, le=MAX_HORIZON)] = 0.38
     priors: Ids = []
     """Ids of earlier models to start from."""

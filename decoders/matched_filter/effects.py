@@ -11,8 +11,9 @@ import numpy as np
 
 from ..epoch import bin_times
 from ..montage import Montage
+from ..training.state import TrainingState
+from ..training.statistics import regress
 from .noise import Features
-from .statistics import REGRESSORS
 
 PUBLISHED = (
     ((0.22, 0.025, "Cz", 0.3), (0.30, 0.035, "FCz", 1.0)),
@@ -25,20 +26,6 @@ DEPARTURES_UV = np.array([[0.5, 0], [1, 0], [2, 0], [4, 0], [2, 2]])
 _DEPARTURE_ODDS = np.log([0.07, 0.5, 1, 0.5, 0.07])
 LIKENESSES = (0.5, 0.95)
 """The share of an effect's variance that it has in common with an earlier model: of another person, or the same."""
-
-
-@dataclass(frozen=True)
-class PriorEffects:
-    """What earlier models measured, on this montage."""
-
-    effects: np.ndarray
-    """(models, 2, bins, channels), as regression gave them."""
-    errors: np.ndarray
-    """(models, 2): the variance of each, in units of one trial's noise."""
-
-    @classmethod
-    def none(cls, channels: int, bins: int) -> "PriorEffects":
-        return cls(np.empty((0, 2, bins, channels)), np.empty((0, 2)))
 
 
 @dataclass(frozen=True)
@@ -58,17 +45,18 @@ class Hypotheses:
         return belief @ (self.means * precision * error) + belief @ (self.variances * precision) * measured
 
 
-class Effects:
+class EffectModel:
     """What is expected of both effects before any trial, in some features."""
 
-    def __init__(self, features: Features, published: np.ndarray, earlier: PriorEffects) -> None:
+    def __init__(self, state: TrainingState, features: Features) -> None:
         self.features = features
+        shapes = published(state.montage, state.horizon)
         self._expected = [
             _hypotheses(
-                features.of(published[target]),
+                features.of(shapes[target]),
                 features.variances,
-                features.of(earlier.effects[:, target]),
-                earlier.errors[:, target],
+                features.of(state.priors.effects[:, target]),
+                state.priors.errors[:, target],
             )
             for target in range(2)
         ]
@@ -90,12 +78,6 @@ class Effects:
         weights /= np.linalg.norm(weights, axis=-1, keepdims=True) + 1e-12
         midway = (cross[..., :1, :] - totals[..., :1, :] * effects[..., :1, :]) / count
         return weights, -(weights * midway).sum(axis=-1)
-
-
-def regress(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Both effects by least squares, (..., 2, features), and their variances. These are huge where nothing is known."""
-    inverse = np.linalg.inv(gram + 1e-4 * np.eye(REGRESSORS))
-    return inverse[..., 1:3, :] @ cross, np.diagonal(inverse, axis1=-2, axis2=-1)[..., 1:3]
 
 
 def published(montage: Montage, horizon: float) -> np.ndarray:

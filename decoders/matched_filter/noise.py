@@ -12,7 +12,8 @@ from scipy import linalg
 
 from ..epoch import bin_times
 from ..montage import Montage
-from .statistics import LAGS, SufficientStatistics, flatten
+from ..training.state import TrainingState
+from ..training.statistics import LAGS, SufficientStatistics, prewhiten
 
 COMPONENTS = 24
 """How many spatial components are kept: those where a smooth effect would stand out most."""
@@ -45,8 +46,9 @@ class Features:
 class Noise:
     """A stationary (block-Toeplitz) covariance, shrunk towards a separable (Kronecker) one while data is scarce."""
 
-    def __init__(self, montage: Montage, eyes: np.ndarray, sums: SufficientStatistics) -> None:
-        free, samples = montage.free(eyes), float(sums.samples)
+    def __init__(self, state: TrainingState) -> None:
+        montage, sums = state.montage, state.sums
+        free, samples = montage.free(state.eyes), float(sums.samples)
         measured = free.T @ sums.lags[0] @ free / max(samples, 1)
         level = np.trace(measured) / len(measured) or 25.0
         guess = free.T @ (montage.closeness(0.08) + 0.2 * np.eye(montage.size)) @ free
@@ -64,7 +66,7 @@ class Noise:
 
     def features(self, horizon: float, onset: tuple[float, float] = REWARD_ONSET) -> Features:
         times = bin_times(horizon)
-        time = flatten(np.eye(len(times)))
+        time = prewhiten(np.eye(len(times)))
         envelope = np.interp(times, onset, [0, 1])
         smooth = np.exp(-0.5 * ((times[:, None] - times) / SMOOTH_SECONDS) ** 2) * np.outer(envelope, envelope)
         powers, courses = np.linalg.eigh(smooth)

@@ -1,7 +1,7 @@
 """rewp calibrate"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -16,7 +16,7 @@ def calibrate(
     markers: Markers = None,
     rig: RigName = None,
     method: Annotated[
-        Literal["default", "paper"], typer.Option(help="`paper` uses only the window filters of Philiastides 2010.")
+        str, typer.Option(metavar="NAME", help="`default`, `paper` (the filters of Philiastides 2010) or a plug-in.")
     ] = "default",
     horizon: Annotated[float, typer.Option(metavar="SECONDS", help="How long after feedback to answer.")] = 0.38,
     prior: Annotated[

@@ -39,18 +39,18 @@ def as_npy(array):
 def test_it_is_versioned_data_and_comes_back_whole(file):
     assert Model.from_bytes(file).to_bytes() == file
     with np.load(io.BytesIO(file), allow_pickle=False) as members:
-        assert json.loads(members["model.json"])["version"] == 1
-        assert members["filters"].shape == (7, 58, 3)
+        assert json.loads(members["model.json"])["version"] == 2
+        assert members["method/filters"].shape == (3, 58, 3)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("model.json", '{"format": "rewp-model", "version": 2}', "format version 2"),
+        ("model.json", '{"format": "rewp-model", "version": 3}', "format version 3"),
         ("model.json", "[]", "not a rewp model"),
-        ("offsets.npy", as_npy(np.array([print] * 7)), "`offsets` does not fit"),
-        ("offsets.npy", as_npy(np.full(7, np.nan)), "not finite"),
-        ("filters.npy", as_npy(np.zeros((7, 58, 4))), "`filters` does not fit"),
+        ("offsets.npy", as_npy(np.array([print] * 4)), "`offsets` does not fit"),
+        ("offsets.npy", as_npy(np.full(4, np.nan)), "not finite"),
+        ("filters.npy", as_npy(np.zeros((4, 58, 4))), "`filters` does not fit"),
         ("scatter.npy", as_npy(-np.eye(3)), "no data could give"),
     ],
     ids=lambda value: value if isinstance(value, str) else "array",

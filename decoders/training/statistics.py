@@ -10,8 +10,8 @@ LAGS = 16
 """Of 20 ms each."""
 CARRY = 0.6
 """The share of each 20 ms sample that is taken off the next. It flattens the spectrum, so short pieces estimate it."""
-REGRESSORS = 4
-"""A constant, valence, |RPE|, and whether there was a blink."""
+REGRESSORS, BLINK = 4, 3
+"""The number of regressors (a constant, valence, |RPE|, and whether there was a blink), and the blink's column."""
 LOUDEST = 3.0
 """A trial with more than this times the usual power counts for less, in proportion."""
 
@@ -49,7 +49,7 @@ class SufficientStatistics:
         return float(self.gram[0, 0])
 
     @property
-    def sized(self) -> bool:
+    def has_sizes(self) -> bool:
         """Some trials came with an |RPE|."""
         return bool(self.gram[2, 2] > 0)
 
@@ -70,7 +70,7 @@ class SufficientStatistics:
         self.scatter += rows.T @ rows
 
     def add_background(self, flat: np.ndarray, weight: float) -> None:
-        """Take a piece of continuous EEG that has been through `flatten`."""
+        """Take a piece of continuous EEG that has been through `prewhiten`."""
         piece = (flat * weight**0.5).astype(np.float32)
         for lag in range(min(LAGS, len(piece))):
             self.lags[lag] += piece[lag:].T @ piece[: len(piece) - lag]
@@ -82,7 +82,13 @@ def regressors(trial: LabelledEpoch, blinked: bool) -> list[float]:
     return [1, bool(trial.positive) - 0.5, 0 if trial.abs_rpe is None else min(trial.abs_rpe, 1) - 0.5, blinked]
 
 
-def flatten(signal: np.ndarray) -> np.ndarray:
+def regress(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both effects by least squares, (..., 2, features), and their variances. These are huge where nothing is known."""
+    inverse = np.linalg.inv(gram + 1e-4 * np.eye(REGRESSORS))
+    return inverse[..., 1:3, :] @ cross, np.diagonal(inverse, axis1=-2, axis2=-1)[..., 1:3]
+
+
+def prewhiten(signal: np.ndarray) -> np.ndarray:
     """From bins of 10 ms, along the first axis, to samples of 20 ms with a flatter spectrum."""
     paired = signal[len(signal) % 2 :]
     coarse = (paired[::2] + paired[1::2]) / 2
@@ -99,5 +105,5 @@ def mean_power(covariance: np.ndarray, nuisances: np.ndarray) -> float:
     return float(np.trace(covariance) - np.vdot(nuisances, covariance @ nuisances)) / len(covariance)
 
 
-def trust(observed: float, usual: float) -> float:
+def loudness_weight(observed: float, usual: float) -> float:
     return min(1, LOUDEST * usual / observed) if observed > 0 and usual > 0 else 1

@@ -1,0 +1,1 @@
+"""What any decoding method learns from, in calibration and during a session."""

@@ -1,0 +1,52 @@
+"""The clean, labelled trials of a calibration, as a decoding method is given them."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from .statistics import SufficientStatistics
+
+
+@dataclass(frozen=True)
+class TrainingTrials:
+    """Trials in the order of their recording. Every field has one entry for each trial."""
+
+    epochs: np.ndarray
+    """(trials, bins, channels) in microvolts."""
+    design: np.ndarray
+    """(trials, REGRESSORS): each trial's `regressors`."""
+    weights: np.ndarray
+    """From 0 to 1. An unusually loud trial counts for less."""
+    sizes: np.ndarray
+    """|RPE| in units of the reward range, or NaN."""
+    backgrounds: list[tuple[np.ndarray, float]]
+    """The prewhitened continuous EEG that leads up to each trial, with its weight."""
+
+    @property
+    def positive(self) -> np.ndarray:
+        return self.design[:, 1] > 0
+
+    @property
+    def labels(self) -> np.ndarray:
+        """(trials, 2): whether valence was positive, and whether |RPE| was above its median, or NaN."""
+        known = ~np.isnan(self.sizes)
+        middle = np.median(self.sizes[known]) if known.any() else 0
+        # Where most sizes are the largest one, none is above the median.
+        high = self.sizes > middle if (self.sizes > middle).any() else self.sizes >= middle
+        return np.column_stack([self.positive, np.where(known, high, np.nan)])
+
+    def subset(self, chosen: np.ndarray) -> Self:
+        """The trials at these indices."""
+        columns = (getattr(self, field.name) for field in fields(self))
+        return type(self)(
+            *(each[chosen] if isinstance(each, np.ndarray) else [each[at] for at in chosen] for each in columns)
+        )
+
+    def sums(self, chosen: np.ndarray) -> SufficientStatistics:
+        """The sums over the trials at these indices."""
+        sums = SufficientStatistics.empty(self.epochs.shape[2], self.epochs.shape[1])
+        sums.add_trials(self.epochs[chosen], self.design[chosen], self.weights[chosen])
+        for index in chosen:
+            sums.add_background(*self.backgrounds[index])
+        return sums
