@@ -39,9 +39,14 @@ class Montage:
         return ~np.isnan(self.places[:, 0])
 
     @cached_property
+    def on_crown(self) -> bool:
+        """Whether some channel is known to be on top of the head."""
+        return bool((self.places[:, 2] > _CROWN_METRES).any())
+
+    @cached_property
     def spares_blinks(self) -> bool:
         """Whether a blink can be projected out. On a headband it looks too much like everything else."""
-        return (self.size >= 3 and bool((self.places[:, 2] > _CROWN_METRES).any())) or self.size >= 8
+        return (self.size >= 3 and self.on_crown) or self.size >= 8
 
     @property
     def reference(self) -> str:
