@@ -93,7 +93,7 @@ def _amplitudes(epochs: np.ndarray, times: np.ndarray, montage: Montage, groups:
 
 def _templates(times: np.ndarray, montage: Montage) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
     """For each account, pairs of topographies, (n, channels), and the time courses that go with them, (m, times)."""
-    latencies = LATENCIES[LATENCIES < times[-1]]
+    latencies = LATENCIES[times[-1] > LATENCIES]
 
     def waves(peaks: np.ndarray, *widths: float) -> np.ndarray:
         return np.vstack([np.exp(-0.5 * ((times - peaks[:, None]) / width) ** 2) for width in widths])
