@@ -23,7 +23,7 @@ from ..schema.neural import Quality
 from .advice import another_run, warnings
 from .priors import carry_over, has_seen
 from .screening import screen
-from .validation import SENSORY, validate
+from .validation import SENSORY, CrossValidation
 
 FEWEST_OF_EACH = 5
 FEWEST_SIZES, LEAST_SIZE_SD = 10, 0.02
@@ -72,10 +72,11 @@ def train(
     _check_classes(trials.positive.tolist(), rejected)
     montage = state.montage
     state.priors = carry_over(priors, montage, horizon)
-    validation = validate(state, trials, find_method(method), lambda done, step: progress(0.2 + 0.7 * done, step))
+    folds = CrossValidation(state, trials)
+    validation = folds.validate(find_method(method), lambda done, step: progress(0.2 + 0.7 * done, step))
 
     progress(0.9, "Fitting")
-    state.sums = validation.sums
+    state.sums = folds.sums
     state.keep_fingerprints(trials.epochs, np.random.default_rng(0))
     state.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, state.eyes)
     scorer = find_method(method).fit(state, trials)

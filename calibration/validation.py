@@ -1,27 +1,30 @@
-"""Scores for each trial from a fit that never saw it, by folds that are contiguous in time."""
+"""Cross-validation: each trial is scored by a fit that never saw it, in folds that are contiguous in time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..common.progress import Progress
-from ..decoders.chance import judge
+from ..decoders.chance import SHARED_TRAINING, Stretches
 from ..decoders.matched_filter.effects import EffectModel
 from ..decoders.matched_filter.method import score_fold_with
 from ..decoders.matched_filter.noise import SENSORY_ONSET, Noise
 from ..decoders.methods.protocol import MAGNITUDE, VALENCE, Fold, Method
 from ..decoders.training.state import TrainingState
-from ..decoders.training.statistics import SufficientStatistics
 from ..decoders.training.trials import TrainingTrials
 from ..schema.neural import CurvePoint, Score
 
 FOLDS = 5
 SHUFFLES = 200
-SENSORY, SENSORY_HORIZON = 3, 0.15
+"""Enough to measure the variance of the AUC to about a tenth."""
+SENSORY = 3
+"""The row of the scores from the first `SENSORY_HORIZON` seconds, which follows the method's three."""
+SENSORY_HORIZON = 0.15
 _FEWEST_FOR_A_POINT = 10
+"""The learning curve leaves out fits to fewer trials."""
 
 
 @dataclass(frozen=True)
@@ -29,64 +32,89 @@ class Validation:
     scores: np.ndarray
     """(4, trials): valence, magnitude, early valence, and valence from the first 150 ms."""
     verdicts: list[Score | None]
+    """One for each row of `scores`."""
     curve: list[CurvePoint]
-    sums: SufficientStatistics
-    """Of all the trials."""
 
 
-def validate(state: TrainingState, trials: TrainingTrials, method: Method, progress: Progress) -> Validation:
-    """Folds share their training trials, which spreads the AUC more than a textbook test allows for.
+class CrossValidation:
+    """The folds of some trials, on which any method can be scored."""
 
-    So the whole validation is repeated with shuffled labels, and the spread is measured.
-    """
-    count, labels, random = len(trials.epochs), trials.labels, np.random.default_rng(0)
-    folds = np.array_split(np.arange(count), FOLDS)
-    sums = [trials.sums(fold) for fold in folds]
-    orders = np.array([np.arange(count), *(random.permutation(count) for _ in range(SHUFFLES))])
-    scores, smaller = np.zeros((4, len(orders), count)), np.zeros((FOLDS - 2, 2, count))
-    refitted = True
+    def __init__(self, state: TrainingState, trials: TrainingTrials) -> None:
+        self._state = state
+        self._trials = trials
+        self._count = len(trials.epochs)
+        self._stretches = Stretches.of(np.zeros(self._count))
+        self._parts = np.array_split(np.arange(self._count), FOLDS)
+        self._sums = [trials.sums(part) for part in self._parts]
+        self.sums = reduce(add, self._sums)
+        """The sums over all the trials."""
 
-    for held, test in enumerate(folds):
-        progress(held / FOLDS, "Validating")
-        others = [(held + step) % FOLDS for step in range(1, FOLDS)]
-        for used in range(1, FOLDS):
-            train, last = np.concatenate([folds[other] for other in others[:used]]), used == FOLDS - 1
-            part = replace(state, sums=reduce(add, (sums[other] for other in others[:used])))
-            fold = Fold(part, trials, train, test, orders if last else orders[:1], early=last)
-            found = method.score_fold(fold)
-            if not last:
-                smaller[used - 1][:, test] = found[:2, 0]
+    def validate(self, method: Method, progress: Progress) -> Validation:
+        """Folds share their training trials, which spreads the AUC more than a textbook test allows for.
+
+        So the whole validation is repeated with shuffled labels, and the spread is measured.
+        """
+        shuffles = self._stretches.shuffles(SHUFFLES, np.random.default_rng(0))
+        orders = np.vstack([np.arange(self._count), shuffles])
+        by_method, sensory = [], []
+        for fold in self._folds(orders=orders):
+            progress(len(by_method) / (FOLDS + 1), "Validating")
+            by_method.append(method.score_fold(fold))
+            sensory.append(_sensory_scores(fold))
+        rows = [*np.concatenate(by_method, axis=-1), np.concatenate(sensory, axis=-1)]
+        verdicts = [self._verdict(scores, row, orders) for row, scores in enumerate(rows)]
+        scores = np.array([row[0] for row in rows])
+        return Validation(scores, verdicts, self._learning_curve(method, scores))
+
+    def held_out(self, method: Method, parts: int = FOLDS - 1) -> np.ndarray:
+        """Valence and magnitude, (2, trials), from fits to so many of the other folds."""
+        return np.concatenate([method.score_fold(fold)[:2, 0] for fold in self._folds(parts)], axis=-1)
+
+    def auc(self, scores: np.ndarray, row: int) -> float | None:
+        """The AUC of one row of held-out scores, (trials,). None if no two trials can be compared."""
+        verdict = self._verdict(scores[None], row)
+        return verdict and verdict.auc
+
+    def _folds(self, parts: int = FOLDS - 1, orders: np.ndarray | None = None) -> Iterator[Fold]:
+        """Without `orders`, a fold asks for the least work: the true labels only, and no early score."""
+        for held, test in enumerate(self._parts):
+            used = [(held + step) % FOLDS for step in range(1, parts + 1)]
+            yield Fold(
+                replace(self._state, sums=reduce(add, (self._sums[part] for part in used))),
+                self._trials,
+                train=np.concatenate([self._parts[part] for part in used]),
+                test=test,
+                orders=np.arange(self._count)[None] if orders is None else orders,
+                early=orders is not None,
+            )
+
+    def _verdict(self, scores: np.ndarray, row: int, orders: np.ndarray | None = None) -> Score | None:
+        """`scores` is (orders, trials), or has the first order only if the method was not fitted to the shuffles."""
+        valence, size = self._trials.labels.T
+        # Magnitude is compared among wins and among losses, or valence would earn it credit.
+        labels, among = (size, valence) if row == MAGNITUDE else (valence, None)
+        inflation = SHARED_TRAINING
+        if orders is not None and len(scores) > 1:
+            shuffles = orders[1:]
+            inflation = self._stretches.inflation(
+                scores[1:], labels[shuffles], None if among is None else among[shuffles]
+            )
+        return self._stretches.score(scores[0], labels, among, inflation)
+
+    def _learning_curve(self, method: Method, from_all: np.ndarray) -> list[CurvePoint]:
+        curve = []
+        for parts in range(1, FOLDS):
+            trials = round(self._count * parts / FOLDS)
+            if trials < _FEWEST_FOR_A_POINT:
                 continue
-            scores[:SENSORY, :, test] = found
-            refitted = found.shape[1] == len(orders)
-            sensory = EffectModel(part, Noise(part).features(SENSORY_HORIZON, SENSORY_ONSET))
-            scores[SENSORY][:, test] = score_fold_with(sensory, fold)[VALENCE]
-
-    verdicts = []
-    for row, found in enumerate(scores):
-        aucs = _aucs(found, labels[orders], row == MAGNITUDE)
-        # Some methods are too slow to fit again for each shuffle. Shared training at most doubles the variance.
-        inflation = 1 if refitted or row == SENSORY else 2
-        variance = inflation * float(np.mean((aucs[1:] - 0.5) ** 2))
-        known = int((~np.isnan(labels[:, int(row == MAGNITUDE)])).sum())
-        verdicts.append(None if np.isnan(variance) else judge(float(aucs[0]), max(variance, 1 / (3 * known)), known))
-
-    curve = []
-    for used, found in enumerate([*smaller, scores[:2, 0]], 1):
-        valence, size = (float(_aucs(found[row], labels, row == MAGNITUDE)) for row in (VALENCE, MAGNITUDE))
-        if (size_of_fit := round(count * used / FOLDS)) >= _FEWEST_FOR_A_POINT:
-            curve.append(CurvePoint(trials=size_of_fit, valence=valence, magnitude=None if np.isnan(size) else size))
-    return Validation(scores[:, 0], verdicts, curve, reduce(add, sums))
+            scores = from_all if parts == FOLDS - 1 else self.held_out(method, parts)
+            valence, magnitude = (self.auc(scores[row], row) for row in (VALENCE, MAGNITUDE))
+            if valence is not None:
+                curve.append(CurvePoint(trials=trials, valence=valence, magnitude=magnitude))
+        return curve
 
 
-def _aucs(scores: np.ndarray, labels: np.ndarray, of_magnitude: bool) -> np.ndarray:
-    """Along the last axis. Magnitude is compared only among wins and among losses, or valence would earn it credit."""
-    label = labels[..., int(of_magnitude)]
-    groups = [labels[..., 0] == outcome for outcome in (0, 1)] if of_magnitude else [True]
-    right = pairs = np.zeros(scores.shape[:-1])
-    for group in groups:
-        high, low = group & (label == 1), group & (label == 0)
-        ranks, highs = rankdata(np.where(high | low, scores, np.inf), axis=-1), high.sum(axis=-1)
-        right = right + (ranks * high).sum(axis=-1) - highs * (highs + 1) / 2
-        pairs = pairs + highs * low.sum(axis=-1)
-    return right / np.where(pairs > 0, pairs, np.nan)
+def _sensory_scores(fold: Fold) -> np.ndarray:
+    """Valence, (orders, test trials), from EEG too early for reward. The matched filter reads it for every method."""
+    features = Noise(fold.state).features(SENSORY_HORIZON, SENSORY_ONSET)
+    return score_fold_with(EffectModel(fold.state, features), fold)[VALENCE]
