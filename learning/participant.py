@@ -53,7 +53,16 @@ class ParticipantModel:
 
     def learn(self, trial: Trial) -> Learned:
         """Update the model of the participant's choices. The EEG has no part in it."""
-        return self._choices.learn(self._in_context(trial))
+        learned = self._choices.learn(self._in_context(trial))
+        return replace(learned, block=self._next.block) if self._taught and self._next else learned
+
+    def settle(self, trial: Trial) -> Learned:
+        """Take in the late reward or labels of a trial that `learn` and `monitor` have already seen without them."""
+        trial = self._in_context(trial)
+        learned = self._choices.settle(trial)
+        if trial.stimulus is not None and trial.choice is not None and trial.reward is not None:
+            self._monitor.settle(trial.stimulus, trial, trial.reward > self._choices.scale.middle)
+        return learned
 
     def monitor(self, trial: Trial, neural: Neural | None) -> Knowledge | None:
         """Update what is known and advance the task. None for a trial without a stimulus and a choice."""

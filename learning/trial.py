@@ -1,6 +1,8 @@
 """One trial of behaviour, and what the EEG said of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from ..schema.events import TrialEvent
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,29 @@ class Trial:
     """The user's own prediction error, in the task's reward units."""
     stages: tuple["Trial", ...] = ()
     """In a trial with several choices, those before the last, in order. Each has no reward of its own."""
+
+    @classmethod
+    def from_event(cls, event: TrialEvent) -> "Trial":
+        """The behaviour that an event reports, with the user's own labels and every stage."""
+        *stages, last = (
+            cls(tuple(each.options or ()), each.choice, None, each.stimulus, each.rt, event.block)
+            for each in [*(event.stages or [])[:-1], event]
+        )
+        own = {name: getattr(event.labels, name, None) for name in ("valence", "expected", "rpe")}
+        return replace(last, reward=event.reward, stages=tuple(stages), **own)
+
+    def rewarded_stages(self) -> list["Trial"]:
+        """The earlier choices that share the credit for this trial's reward, each as a trial that paid it.
+
+        A choice that was made again later, among the same options, was a change of mind and earns nothing.
+        """
+        offered = {(self.stimulus, option) for option in (*self.options, self.choice)}
+        credited = []
+        for stage in reversed(self.stages):
+            if stage.choice is not None and (stage.stimulus, stage.choice) not in offered:
+                credited.insert(0, replace(stage, reward=self.reward, block=self.block))
+                offered |= {(stage.stimulus, option) for option in (*stage.options, stage.choice)}
+        return credited
 
     @property
     def decided(self) -> bool:

@@ -30,9 +30,7 @@ class KnowledgeMonitor:
         if correct is None:
             self.tracker.wait()
         else:
-            p_guess = self.tracker.observe(stimulus, trial, correct, neural)
-            if (showing := self.tracker.showings(stimulus)) <= CURVE_POINTS:
-                self._count(showing, correct)
+            p_guess = self._answer(stimulus, trial, correct, neural)
 
         eeg, curve = self.tracker.eeg, list(self._curve.values())
         knowledge = Knowledge(p_known={}, p_guess=p_guess, eeg_weight=eeg.weight, eeg_auc=eeg.auc, curve=curve)
@@ -48,6 +46,18 @@ class KnowledgeMonitor:
             retained = float(later.mean())
             knowledge.trials_to_mastery = forecasts.trials_to_reach(self._mastery, retained, len(met), self._trials)
         return knowledge
+
+    def settle(self, stimulus: str, trial: Trial, correct: bool) -> None:
+        """Take in an answer whose trial has been counted already, because its reward came late."""
+        if trial.block == self._block:
+            self.tracker.wait(-1)
+            self._answer(stimulus, trial, correct, None)
+
+    def _answer(self, stimulus: str, trial: Trial, correct: bool, neural: Neural | None) -> float:
+        p_guess = self.tracker.observe(stimulus, trial, correct, neural)
+        if (showing := self.tracker.showings(stimulus)) <= CURVE_POINTS:
+            self._count(showing, correct)
+        return p_guess
 
     def _count(self, showing: int, correct: bool) -> None:
         before = self._curve.get(showing)

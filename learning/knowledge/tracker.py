@@ -74,9 +74,9 @@ class KnowledgeTracker:
         self._items.clear()
         self._owners.clear()
 
-    def wait(self) -> None:
-        """A trial passes that shows nothing of any item."""
-        self._now += 1
+    def wait(self, trials: int = 1) -> None:
+        """Let trials pass that show nothing of any item, or take them back."""
+        self._now += trials
 
     def observe(self, stimulus: str, trial: Trial, correct: bool, neural: Neural | None) -> float:
         """Take in an answer, and give the probability that it was a guess."""

@@ -7,6 +7,7 @@ from ...schema.learner import LearnerEstimate, Uncertainty
 from ..recent import Recent
 from ..trial import Trial
 from . import LEARNERS
+from .labels import label
 from .offers import Offers
 from .rules import Pair
 from .scale import RewardScale
@@ -19,9 +20,11 @@ class Learned:
 
     estimate: LearnerEstimate | None
     positive: bool | None
-    """True valence: the better of two outcomes; among more, the sign of the prediction error."""
+    """True valence: the better of two outcomes; among more, the sign of the prediction error. Or the user's own."""
     abs_rpe: float | None
-    """In units of the reward range. None without a choice."""
+    """In units of the reward range. None without a choice, unless the user gave `expected` or `rpe`."""
+    block: int = 1
+    """The block of the markers, or that of the task if it teaches items and so needs no `block` markers."""
 
 
 class ChoiceModel:
@@ -33,50 +36,69 @@ class ChoiceModel:
     """
 
     def __init__(self, name: str = "default", rewards: Sequence[float] = ()) -> None:
-        self.scale = RewardScale(rewards)
+        self.scale = RewardScale(possible=rewards)
         self._learner = LEARNERS[name](self.scale)
         self._offers = Offers()
         self._experience: Recent[Pair, Experience] = Recent()
+        self._unpaid: Recent[tuple[int, Pair], LearnerEstimate] = Recent()
         self._block: int | None = None
         self._has_chosen = False
 
     def learn(self, trial: Trial) -> Learned:
+        """Take in a trial. One without a reward is forecast, but teaches the learner nothing."""
         if trial.block != self._block:
             self._block = trial.block
             self._learner.reset()
             self._experience.clear()
-        if trial.reward is None and trial.choice is None and not trial.options:
-            return Learned(None, None, None)
-        trial = self._offers.complete(trial)
-        p_options = self._forecast(trial)
+        if not trial.options and (trial.reward, trial.choice, trial.expected, trial.rpe) == (None,) * 4:
+            return Learned(None, label(trial, self.scale.middle, self.scale).positive, None, trial.block)
         self._has_chosen |= trial.choice is not None
+        # Every choice is forecast before the reward is used, since the person made them all before they saw it.
+        stages = [self._offers.complete(stage) for stage in [*trial.rewarded_stages(), trial]]
+        *_, p_options = map(self._observe_choice, stages)
+        trial = stages[-1]
         if trial.reward is not None:
-            if trial.decided:
-                self._learner.observe_choice(trial.options.index(trial.choice))
             self.scale.include(trial.reward)
 
         pair = trial.stimulus, trial.choice
-        expected = self._learner.values(trial.stimulus, [trial.choice])[0]
+        labels = label(trial, self._learner.values(trial.stimulus, [trial.choice])[0], self.scale)
         experience = self._experience.get(pair, Experience())
-        rpe = positive = abs_rpe = None
-        if trial.reward is not None:
-            rpe = trial.reward - expected
-            positive = self.scale.positive(trial.reward, rpe)
-            abs_rpe = None if trial.choice is None else abs(rpe) / self.scale.span
-            self._learner.observe_reward(trial, trial.reward)
-            self._experience[pair] = experience.after(self.scale.share(trial.reward), rpe / self.scale.span)
+        if trial.reward is not None and labels.rpe is not None:
+            self._experience[pair] = experience.after(self.scale.share(trial.reward), self.scale.size(labels.rpe))
+            for stage in stages:
+                self._learner.observe_reward(stage, trial.reward)
 
         named = [name for name in dict.fromkeys([*trial.options, trial.choice]) if name is not None]
         estimate = LearnerEstimate(
-            expected=expected,
-            rpe=rpe,
+            expected=labels.expected,
+            rpe=labels.rpe,
             p_options=p_options,
             values=dict(zip(named, self._learner.values(trial.stimulus, named), strict=True)) if named else {},
             uncertainty=Uncertainty(variance=experience.variance, smoothed_abs_rpe=experience.smoothed_abs_rpe),
             p_switch=1 - self._forecast(trial)[trial.choice] if trial.decided and trial.choice else None,
             **(self._learner.parameters() if self._has_chosen else {}),
         )
-        return Learned(estimate, positive, abs_rpe)
+        if trial.reward is None:
+            self._unpaid[trial.block, pair] = estimate
+        return Learned(estimate, labels.positive, labels.abs_rpe, trial.block)
+
+    def settle(self, trial: Trial) -> Learned:
+        """Take in the late reward of a trial that `learn` has already seen without it."""
+        if trial.block == self._block:
+            return self.learn(trial)
+        # The block's values are gone, and the same names now stand for other items, so nothing is learned.
+        if trial.reward is not None:
+            self.scale.include(trial.reward)
+        then = self._unpaid.get((trial.block, (trial.stimulus, trial.choice)))
+        labels = label(trial, then.expected if then else self.scale.middle, self.scale)
+        estimate = then and then.model_copy(update={"expected": labels.expected, "rpe": labels.rpe})
+        return Learned(estimate, labels.positive, labels.abs_rpe, trial.block)
+
+    def _observe_choice(self, trial: Trial) -> dict[str, float]:
+        p_options = self._forecast(trial)
+        if trial.decided and trial.reward is not None:
+            self._learner.observe_choice(trial.options.index(trial.choice))
+        return p_options
 
     def _forecast(self, trial: Trial) -> dict[str, float]:
         chances = self._learner.forecast(trial.stimulus, trial.options) if trial.options else ()
