@@ -105,7 +105,7 @@ def test_the_default_learner_picks_up_habits_that_values_cannot_explain(habit):
 
 def test_a_thousand_options_and_graded_rewards():
     options, random = tuple(map(str, range(1000))), Random(0)
-    last = estimates([Trial(options, "7", random.uniform(50, 100)) for _ in range(8)], rewards=[0, 100])[-1]
+    last = estimates([Trial(options, "3", 0), *(Trial(options, "7", random.uniform(50, 100)) for _ in range(8))])[-1]
     assert max(options, key=last.p_options.get) == max(options, key=last.values.get) == "7"
     assert last.p_switch < 0.1
 
