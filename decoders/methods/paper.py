@@ -39,7 +39,7 @@ class PaperScorer(LinearScorer):
         self._state = state
 
     def refit(self) -> Iterator[None]:
-        self._state.solve_windows()
+        self._state.solve_windows(self._state.eyes)
         self.set_filters(**_filters(self._state.windows, self._state))
         yield from ()
 

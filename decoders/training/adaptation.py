@@ -79,6 +79,6 @@ class OnlineAdapter:
         state, eyes = self._state, self._state.eyes
         yield from self._scorer.refit()
         self._rejector.expect(eyes, state.sums.scatter, state.sums.trials)
-        state.solve_windows()
+        state.solve_windows(eyes)
         self.measures = Measures.fit(state, self._rejector.covariance)
         yield

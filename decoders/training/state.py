@@ -77,9 +77,9 @@ class TrainingState:
         """Random rows are written over, so that both early and late trials stay recognisable."""
         self.fingerprints[random.integers(KEPT, size=len(epochs))] = fingerprints(epochs[:, :, 0])
 
-    def solve_windows(self) -> None:
-        """Bring the window filters up to date with the trials that they have summed."""
-        self.windows.solve(self.montage, self.montage.free(self.eyes))
+    def solve_windows(self, eyes: np.ndarray) -> None:
+        """Bring the window filters up to date with the trials that they have summed, ignoring these `eyes`."""
+        self.windows.solve(self.montage, self.montage.free(eyes))
 
     def scalp(self) -> ScalpPatterns:
         """The forward models of the components that end by the horizon."""
