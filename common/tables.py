@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,27 +12,36 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 from .errors import InputError
-from .text import encoding_of, read_text
+from .text import read_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 100
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
+_SPARE_CELLS = 16
+"""How many empty cells a row may have past the named columns, as editing by hand leaves them."""
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-"]
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
 @dataclass(frozen=True)
 class Header:
+    """The row that names a table's columns."""
+
     names: list[str]
     line: int
     """Counted from 1."""
     separator: str
 
+    @property
+    def keys(self) -> list[str]:
+        return [column_key(name) for name in self.names]
+
 
 def column_key(name: str) -> str:
-    """
+    """The key under which spellings of one column's name meet.
+
     >>> column_key(" Trial  Type ")
     'trial_type'
     """
@@ -52,21 +61,23 @@ def find_header(text: str, fitness: Callable[[list[str]], float]) -> Header:
     ]
 
     def rank(header: Header) -> tuple[float, bool, int]:
-        fit = fitness([column_key(name) for name in header.names])
+        fit = fitness(header.keys)
         # Any sentence splits at its spaces, so they separate only where nothing else does as well.
         return fit, header.separator != " ", 0 if fit else sum(map(bool, header.names))
 
     return max(headers, key=rank, default=Header([], 1, ","))
 
 
-def read_table(path: Path | str, required: Sequence[str]) -> "pd.DataFrame":
-    """Cells as stripped text, under case-folded column names, indexed by line number."""
-    import pandas as pd
+def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str] = ()) -> "pd.DataFrame":
+    """Cells as stripped text, indexed by line number, under the `column_key` of each column's name.
 
+    The header is the line that names most of the `required` and `expected` columns. `attrs["names"]` has the names
+    as the file spells them.
+    """
     path = Path(path)
-    text = read_text(path)
-    header = find_header(text, lambda keys: len(set(keys) & set(required)))
-    keys = [column_key(name) for name in header.names]
+    text = re.sub(r"\r\n?", "\n", read_text(path))
+    header = find_header(text, lambda keys: len(set(keys) & {*required, *expected}))
+    keys, width = header.keys, len(header.names)
     if missing := [name for name in required if name not in keys]:
         found = ", ".join(filter(None, header.names))[:200] or "none"
         raise InputError(
@@ -75,43 +86,72 @@ def read_table(path: Path | str, required: Sequence[str]) -> "pd.DataFrame":
         )
     if twice := [key for at, key in enumerate(keys) if key and key in keys[:at]]:
         raise InputError(f"{path.name} has two columns named {twice[0]}. Rename or remove one.")
-    rows = dict(_rows(path, text, header))
-    table = pd.DataFrame(list(rows.values()), index=pd.Index(rows, dtype=int), columns=keys, dtype=str)
-    return table.loc[:, [bool(key) for key in keys]]
-
-
-def _rows(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text, newline=None).readlines()[header.line :]
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
-    width, line = len(header.names), header.line + 1
+    body = "".join(text.split("\n", header.line)[header.line :])
     try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells[width:]):
-                raise InputError(
-                    f"{path.name}, line {line}: {len(cells)} cells under {width} column names. "
-                    f"Put quotes around any cell that holds {header.separator!r}."
-                )
-            if reader.line_num == len(lines) and header.line + reader.line_num > line and row[-1].endswith("\n"):
-                raise csv.Error("a quote is never closed")
-            # Tables that were joined end to end repeat their header.
-            if any(cells) and cells != header.names:
-                yield line, cells[:width] + [""] * (width - len(cells))
-            line = header.line + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path.name}, line {line}: {error}. Check the quotes from there on.") from error
+        cells = parse_rows(body, header, header.line + 1, _SPARE_CELLS, dtype=object, na_filter=False)
+        if len(cells) < body.count("\n"):  # Some quoted cells hold line breaks.
+            breaks = np.array(["".join(row).count("\n") for row in cells.to_numpy()], int)
+            cells.index += breaks.cumsum() - breaks
+        cells = cells.map(str.strip)
+        check_width(cells.iloc[:, width:] != "", header)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    cells = cells.iloc[:, :width]
+    # Tables that were joined end to end repeat their header.
+    rows = cells.loc[(cells != "").any(axis=1) & (cells != header.names).any(axis=1)]
+    table = rows.set_axis(keys, axis=1).loc[:, [bool(key) for key in keys]].astype(str)
+    table.attrs["names"] = dict(zip(keys, header.names, strict=True))
+    return table
 
 
-def read_head(path: Path) -> tuple[str, str]:
-    """The start of a text file that may be too long to hold, and its encoding."""
-    with path.open("rb") as file:
-        head = file.read(1 << 16)
-    encoding = encoding_of(head[: head.rfind(b"\n") // 2 * 2] if len(head) == 1 << 16 else head, path)
-    return head.decode(encoding, "replace").removeprefix("\ufeff"), encoding
+def parse_rows(text: str, header: Header, first_line: int, spare: int, **options: Any) -> "pd.DataFrame":
+    """The rows under a header, indexed by line number. Columns go by position, with `spare` more than it names."""
+    import pandas as pd
+
+    try:
+        # The empty line keeps pandas from taking a long first row as the measure of the others.
+        rows = pd.read_csv(
+            io.BytesIO(f"\n{text}".encode()),
+            sep=header.separator,
+            names=range(len(header.names) + spare),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            **options,
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"fields in line (\d+)", str(error)):
+            raise _too_wide(first_line + int(found[1]) - 2, header) from error
+        if found := re.search(r"inside string starting at row (\d+)", str(error)):
+            raise InputError(f"Line {first_line + int(found[1]) - 1}: a quote is never closed. Close it.") from error
+        raise InputError(f"It cannot be read as a table ({error}). Save it again as CSV.") from error
+    rows.index += first_line - 1
+    return rows.iloc[1:]
 
 
-def numbers(column: "pd.Series | pd.DataFrame") -> np.ndarray:
-    """A column's values, with NaN for an empty cell. The decimal mark may be a point or a comma."""
+def check_width(spare_filled: "pd.DataFrame", header: Header) -> None:
+    """Refuse the first row that has something in a cell past the named columns."""
+    if len(lines := spare_filled.index[spare_filled.any(axis=1)]):
+        raise _too_wide(lines[0], header)
+
+
+def _too_wide(line: object, header: Header) -> InputError:
+    return InputError(
+        f"Line {line} has more cells than the {len(header.names)} column names. Put quotes around any cell that holds "
+        f"{header.separator!r}, and do not use commas both as decimal marks and between cells."
+    )
+
+
+def is_missing(column: "pd.Series") -> "pd.Series":
+    """Which cells of text are empty, or say so in the manner of some program."""
+    return column.str.casefold().isin(_MISSING)
+
+
+def numbers(column: "pd.Series | pd.DataFrame", at_most: float = np.inf) -> np.ndarray:
+    """A column's values, with NaN for an empty cell. The decimal mark may be a point or a comma.
+
+    A cell such as 3,000 is refused as ambiguous, unless the rest of the column or the limit `at_most` settles it.
+    """
     import pandas as pd
 
     assert isinstance(column, pd.Series)  # To a type checker, `table[name]` may be either.
@@ -120,10 +160,10 @@ def numbers(column: "pd.Series | pd.DataFrame") -> np.ndarray:
     cells = column.fillna("").astype(str).str.strip()
     text = cells.str.replace("\u2212", "-").str.replace(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|^'", "", regex=True)
     if text.str.contains(",", regex=False).any():
-        text = _with_decimal_points(text)
+        text = _with_decimal_points(text, at_most)
     values = np.asarray(pd.to_numeric(text, errors="coerce"), float)
-    unread = cells[~np.isfinite(values)]
-    if len(wrong := unread[~unread.str.casefold().isin(_MISSING)]):
+    unread = cells.loc[~np.isfinite(values)]
+    if len(wrong := unread[~is_missing(unread)]):
         raise InputError(
             f"Line {wrong.index[0]}: {column.name} is {wrong.iloc[0][:50]!r}, which is not a number. "
             "Write one such as 0.5, or leave the cell empty."
@@ -131,7 +171,23 @@ def numbers(column: "pd.Series | pd.DataFrame") -> np.ndarray:
     return values
 
 
-def _with_decimal_points(text: "pd.Series") -> "pd.Series":
+def times(column: "pd.Series") -> np.ndarray:
+    """A column of times: dates and times of day as seconds since 1970, and numbers as they are, in whatever unit."""
+    import pandas as pd
+
+    if pd.api.types.is_numeric_dtype(column) or not column.head(1000).str.contains(r"\d:\d\d:\d").any():
+        return numbers(column, at_most=0)
+    text = column.fillna("").str.strip().str.replace(",", ".").str.replace(r"^(?=\d\d?:)", "2000-01-01 ", regex=True)
+    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    if len(wrong := text[dates.isna() & ~is_missing(text)]):
+        raise InputError(
+            f"Line {wrong.index[0]}: {column.name} is {wrong.iloc[0][:50]!r}, which is not a time like "
+            "2024-01-31 10:00:00.250. Use the file as it was recorded, since spreadsheets rewrite dates."
+        )
+    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+
+
+def _with_decimal_points(text: "pd.Series", at_most: float) -> "pd.Series":
     """Tell from the whole column whether its commas are decimal marks or group thousands."""
     commas, points = (text.loc[text.str.contains(mark, regex=False)] for mark in ",.")
     if not commas.str.fullmatch(_GROUPED % "," + r"(?:\.\d*)?").all():
@@ -142,6 +198,8 @@ def _with_decimal_points(text: "pd.Series") -> "pd.Series":
         return text.str.replace(",", ".", regex=False)
     if len(points) or commas.str.count(",").max() > 1:
         return text.str.replace(",", "", regex=False)
+    if commas.str.replace(",", "").astype(float).abs().max() > at_most:
+        return text.str.replace(",", ".", regex=False)
     value = commas.iloc[0]
     raise InputError(
         f"Line {commas.index[0]}: {text.name} is {value!r}, which may mean {value.replace(',', '')} or "

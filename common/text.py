@@ -3,26 +3,23 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from ..schema.limits import MAX_TEXT_BYTES
 from .errors import InputError, NotFoundError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2212", '"""\'\' -')
 
 
-def encoding_of(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
+def decode(data: bytes) -> str:
+    """UTF-16 if it has a byte order mark, UTF-8 if it is valid as that, and otherwise Windows-1252."""
+    from ftfy import guess_bytes
 
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    if not matches:
-        raise InputError(f"{path.name} is not text in a known encoding. Save it as plain text in UTF-8.")
-    # The library's own ranking goes by language, and takes short Greek words in UTF-8 for Windows text.
-    return min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
+    return guess_bytes(data)[0].removeprefix("\ufeff")
 
 
 def read_text(path: Path) -> str:
+    """The whole of a file that is small enough to hold, such as a table or a header."""
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}. Check the path.")
     if path.stat().st_size > MAX_TEXT_BYTES:
@@ -30,11 +27,26 @@ def read_text(path: Path) -> str:
     data = path.read_bytes()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook or an archive, not text. Save it as CSV or plain text.")
-    return data.decode(encoding_of(data, path)).removeprefix("\ufeff")
+    try:
+        return decode(data)
+    except UnicodeError as error:
+        raise InputError(f"{path.name} is damaged or cut short ({error}). Save it again.") from error
+
+
+def open_text(path: Path) -> TextIO:
+    """Open a file that may be too long to hold. Its first lines that are not ASCII tell its encoding."""
+    from ftfy import guess_bytes
+
+    with path.open("rb") as file:
+        stretches = iter(lambda: file.read(1 << 16) + file.readline(1 << 16), b"")
+        telling = next((lines for lines in stretches if not lines.isascii()), b"")
+    # The zero completes a line feed in UTF-16, and is harmless in the other encodings.
+    _, encoding = guess_bytes(telling + b"\0" * (len(telling) % 2))
+    return path.open(encoding=encoding, errors="replace")
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Also as a word processor leaves it, with curled quotes and spaces that do not break."""
+    """Parse TOML, also as a word processor leaves it, with curled quotes and spaces that do not break."""
     text = re.sub(r"\r\n?", "\n", text)
     try:
         return tomllib.loads(text)

@@ -39,7 +39,7 @@ def _sidecar(main: Path, kind: str) -> Path | None:
 def _is_alone(main: Path) -> bool:
     from .formats import is_main_file
 
-    return not any(path != main and path.is_file() and is_main_file(path) for path in main.parent.iterdir())
+    return not any(path != main and is_main_file(path) for path in main.parent.iterdir())
 
 
 def _apply_events(recording: GridRecording, path: Path) -> None:

@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from ...common.errors import InputError, NotFoundError
 from ..source import Recording
@@ -10,41 +11,51 @@ from .bids import with_sidecars
 from .grid import GridRecording
 from .guards import check_layout, confine, reading
 
+if TYPE_CHECKING:
+    from mne.io import BaseRaw
+
+RecordingSource: TypeAlias = "Path | str | BaseRaw"
+
 _READERS = {
-    ".xdf": "xdf.reader",
-    ".xdfz": "xdf.reader",
-    ".xdf.gz": "xdf.reader",
-    ".vhdr": "brainvision",
-    ".edf": "edf",
-    ".bdf": "edf",
-    ".set": "eeglab",
-    ".fif": "fif",
-    ".fif.gz": "fif",
-    ".csv": "text",
-    ".tsv": "text",
-    ".txt": "text",
+    "xdf.reader": (".xdf", ".xdfz", ".xdf.gz"),
+    "mne.brainvision": (".vhdr", ".ahdr"),
+    "mne.edf": (".edf", ".bdf"),
+    "mne.eeglab": (".set",),
+    "mne.fif": (".fif", ".fif.gz"),
+    "mne.vendors": (".raw", ".mff", ".cnt", ".cdt", ".dap", ".gdf", ".nedf"),
+    "text.reader": (".csv", ".tsv", ".txt"),
 }
-_MAIN_FILE = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".dat": ".vhdr", ".fdt": ".set"}
-_KNOWN = "XDF, BrainVision (.vhdr), EDF, BDF, EEGLAB (.set), FIF, muse-lsl CSV and OpenBCI text"
+"""The suffixes that each module reads. Each is imported on demand, since importing MNE takes a while."""
+_MAIN_FILE = {
+    ".vhdr": (".eeg", ".vmrk"),
+    ".ahdr": (".amrk",),
+    ".vhdr or .dap": (".dat",),
+    ".set": (".fdt",),
+    ".cdt or .dap": (".dpa", ".dpo", ".cef", ".ceo", ".rs3"),
+}
+"""For each main file, the other parts of its recording."""
 
 
-def open_recording(path: Path | str, *, within: Path | None = None) -> Recording:
-    """Open a recording, to be read piece by piece. With `within`, no file outside that folder is opened.
+def open_recording(source: RecordingSource, *, within: Path | None = None) -> Recording:
+    """Open a file or an MNE `Raw`, to be read piece by piece. With `within`, no file outside that folder is opened.
 
-    `run.xdf#NAME` chooses one of several EEG streams.
+    `run.xdf#NAME` chooses among the streams of an XDF file.
     """
-    path, options = Path(path), {}
+    if not isinstance(source, Path | str):
+        return _open_raw(source)
+    path, options = Path(source), {}
     if not path.exists() and (parts := re.fullmatch(r"(.*\.xdf(?:z|\.gz)?)#(.+)", str(path), re.IGNORECASE)):
         path, options = Path(parts[1]), {"choice": parts[2]}
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the recordings in it.")
-    if not confine(path, within).is_file():
+    if not confine(path, within).exists():
         raise NotFoundError(f"There is no file {path}. Check the path.")
-    if main := _MAIN_FILE.get(path.suffix.lower()):
+    if not _is_one_item(path):
+        raise InputError(f"{path} is a folder. Name the recordings in it.")
+    if main := _entry(_MAIN_FILE, path):
         raise InputError(f"{path.name} is only a part of a recording. Give the {main} file that belongs with it.")
-    if (reader := _reader(path)) is None:
-        raise InputError(f"{path.name} is not a recording of a known kind. rewp reads {_KNOWN}.")
-    if not path.stat().st_size:
+    if (reader := _entry(_READERS, path)) is None:
+        known = ", ".join(suffix for suffixes in _READERS.values() for suffix in suffixes)
+        raise InputError(f"{path.name} is not a recording of a known kind. rewp reads {known}.")
+    if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path.name} is empty. Copy it again from where it was recorded.")
     with reading(path):
         recording = import_module(f".{reader}", __package__).read(path, within, **options)
@@ -57,22 +68,37 @@ def find_recordings(folder: Path) -> list[Path]:
     found = [
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and is_main_file(path)
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts) and is_main_file(path)
     ]
     return sorted(found, key=_natural)
 
 
-def _reader(path: Path) -> str | None:
-    return next((reader for suffix, reader in _READERS.items() if path.name.lower().endswith(suffix)), None)
-
-
 def is_main_file(path: Path) -> bool:
-    reader = _reader(path)
-    if reader in ("text", "fif"):
+    """Whether this is what a user names to open a recording."""
+    reader = _entry(_READERS, path) if _is_one_item(path) else None
+    if reader in ("text.reader", "mne.fif"):
         return import_module(f".{reader}", __package__).is_recording(path)
     return reader is not None
+
+
+def _open_raw(raw: "BaseRaw") -> Recording:
+    from .mne.raw import BaseRaw, from_raw
+
+    if not isinstance(raw, BaseRaw):
+        raise InputError(f"A run must be a file's path or an MNE Raw of continuous EEG, not {type(raw).__name__}.")
+    recording = from_raw(raw, Path(next(filter(None, raw.filenames), "Raw")))
+    recording.files = []  # It may have been changed since it was read.
+    check_layout(recording.path, recording.layout)
+    return recording
+
+
+def _is_one_item(path: Path) -> bool:
+    """EGI's .mff is a folder that stands for one recording."""
+    return path.is_file() or (path.suffix.lower() == ".mff" and path.is_dir())
+
+
+def _entry(table: dict[str, tuple[str, ...]], path: Path) -> str | None:
+    return next((key for key, suffixes in table.items() if path.name.lower().endswith(suffixes)), None)
 
 
 def _natural(path: Path) -> list[str | int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,22 @@ from .guards import reading
 SEAM = 1.0
 """Seconds put between two stretches of EEG where the file does not say how far apart they were."""
 READ_AS_FAR = "It is read as far as it is whole. If it is a copy, copy it again."
+SIMULATED = "Simulated by rewp: no person was recorded."
+"""A header that holds this line is of simulated EEG."""
 
 Blocks = Callable[[int], Iterator[np.ndarray]]
 """Yields all samples as (samples, channels), in blocks of about the given length or longer."""
 
 
 def batch_length(layout: Layout) -> int:
+    """Samples in a batch: four seconds, or fewer where those would be over a million values."""
     return max(1, min(round(4 * layout.rate), 2**20 // max(1, len(layout.channels))))
 
 
 @dataclass
 class GridRecording:
+    """Its stamps are seconds from the first sample, and count the gaps."""
+
     path: Path
     layout: Layout
     sample_count: int
@@ -37,6 +43,9 @@ class GridRecording:
     """The seconds that are missing before a sample."""
     warnings: list[str] = field(default_factory=list)
     rig: Rig | None = None
+    files: list[Path] = field(default_factory=list)
+    """Every file that it is read from."""
+    started: datetime | None = None
 
     def __post_init__(self) -> None:
         if self.sample_count <= 0:
@@ -68,24 +77,3 @@ class GridRecording:
         starts = np.array(sorted(at for at in self.gaps if 0 < at < self.sample_count), int)
         missing = np.cumsum([0.0, *(self.gaps[at] for at in starts.tolist())])
         return lambda places: places / self.layout.rate + missing[np.searchsorted(starts, places, "right")]
-
-
-def binary_blocks(path: Path, dtype: str, count: int, gains: np.ndarray, *, by_channel: bool = False) -> Blocks:
-    """Blocks of a bare array on disk. It is not memory-mapped, since a mapping counts against a cap on memory."""
-
-    def blocks(length: int) -> Iterator[np.ndarray]:
-        size, width = np.dtype(dtype).itemsize, len(gains)
-        with path.open("rb") as file:
-
-            def values(first: int, many: int) -> np.ndarray:
-                file.seek(first * size)
-                return np.frombuffer(file.read(many * size), dtype, many)
-
-            for start in range(0, count, length):
-                rows = min(length, count - start)
-                if by_channel:
-                    yield np.stack([values(at * count + start, rows) for at in range(width)], axis=1) * gains
-                else:
-                    yield values(start * width, rows * width).reshape(rows, width) * gains
-
-    return blocks

@@ -1,5 +1,7 @@
-"""What no file, however damaged or hostile, may do."""
+"""Checks that turn a damaged or hostile file into a message, and keep an upload inside its folder."""
 
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
@@ -9,6 +11,7 @@ from ...schema.limits import MAX_STREAM_CHANNELS
 from ..source import Layout
 
 _MAX_FILE_RATE = 1e6
+_LOAD_MATLAB = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1], appendmat=False)"
 
 
 @contextmanager
@@ -36,6 +39,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def confine(path: Path, within: Path | None) -> Path:
+    """The path, unless it leads out of the folder `within`."""
     if within is not None and not path.resolve().is_relative_to(within.resolve()):
         raise InputError(f"{path.name} lies outside the uploaded files. Upload every file of the recording together.")
     return path
@@ -55,6 +59,25 @@ def companion(main: Path, named: str, within: Path | None) -> Path:
         if found and found != main and confine(found, within).is_file():
             return found
     raise NotFoundError(f"{main.name} needs the file {name[:200]!r} beside it. Keep a recording's files together.")
+
+
+def check_matlab(path: Path) -> None:
+    """Refuse a MATLAB file that takes content from other files, or that would crash the process that reads it."""
+    import h5py
+
+    def leads_outside(name: str, link: object) -> bool | None:
+        if not isinstance(link, h5py.HardLink):
+            return True
+        node = file[name]
+        return (isinstance(node, h5py.Dataset) and bool(node.is_virtual or node.external)) or None
+
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as file:
+            if file.visititems_links(leads_outside):
+                raise InputError(f"{path.name} links to other files. Save it again as one file.")
+    # SciPy's reader ends in a segmentation fault on some damaged files, so another process tries it first.
+    elif subprocess.run([sys.executable, "-P", "-c", _LOAD_MATLAB, path], capture_output=True).returncode not in (0, 1):
+        raise InputError(f"{path.name} is damaged. Copy or save it again.")
 
 
 def check_channel_count(count: int) -> None:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..files.brainvision import SIMULATED
+from ..files.grid import SIMULATED
 from ..source import Layout
 
 _RESOLUTION = 0.1

@@ -21,6 +21,8 @@ def table_of(tmp_path, content, required=("choice", "reward")):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(("separator", "newline"), [(",", "\n"), (";", "\r\n"), ("\t", "\r")])
 def test_a_table_however_it_was_saved(tmp_path, encoding, separator, newline):
+    # Lines that end in CR alone come from old Macs, which had an encoding of their own.
+    encoding = "mac_roman" if (encoding, newline) == ("cp1252", "\r") else encoding
     header, first, second = (separator.join(row) + separator for row in ROWS)
     lines = ["Each choice and reward of day 2", "", header, first, separator * 2, header, second, ""]
     table = table_of(tmp_path, newline.join(lines).encode(encoding))
@@ -56,8 +58,8 @@ def test_quoted_cells_keep_their_line_numbers(tmp_path):
         ("", "no column choice, reward"),
         ("choice;points\nA;1\n", r"no column reward \(found: choice, points\)"),
         ("choice,reward,Reward\nA,1,0\n", "two columns named reward"),
-        ("choice,reward\nA,0,5\n", "line 2: 3 cells under 2"),
-        ('choice,reward\nA,1\n"B,1\nC,0\n', "line 3: a quote is never closed"),
+        ("choice,reward\nA,0,5\n", "Line 2 has more cells than the 2"),
+        ('choice,reward\nA,1\n"B,1\nC,0\n', "Line 3: a quote is never closed"),
         (b"PK\x03\x04....", "workbook"),
     ],
 )

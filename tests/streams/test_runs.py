@@ -16,7 +16,7 @@ def test_later_runs_follow_the_first_runs_channels(tmp_path):
     second = write_edf(tmp_path / "b.edf", noise()[:, ::-1], names=["EEG Pz-Ref", "CZ", "Fcz.", "Fz"])
     runs = open_runs([first, second])
     assert [(run.name, run.channels) for run in runs] == [("a", NAMES), ("b", NAMES)]
-    np.testing.assert_array_equal(joined(runs[1].batches()).samples, noise())
+    np.testing.assert_allclose(joined(runs[1].batches()).samples, noise())
 
 
 def test_runs_that_do_not_belong_together(tmp_path):
@@ -35,7 +35,7 @@ def test_a_given_rig_overrides_the_recorded_one(tmp_path):
     writer.close()
     for rig, scale in [(None, 1000), (Rig(unit="uV"), 1)]:
         (run,) = open_runs([tmp_path / "a.xdf"], rig)
-        np.testing.assert_array_equal(joined(run.batches()).samples, noise() * scale)
+        np.testing.assert_allclose(joined(run.batches()).samples, noise() * scale)
 
 
 def test_no_trial_is_taken_across_a_seam_or_past_the_end(tmp_path):

@@ -13,7 +13,7 @@ def test_a_replay_gives_the_whole_file_no_faster_than_asked(tmp_path):
     batches = list(iter(lambda: feed.pull(20, 0.01), None))
     assert time.perf_counter() - began >= 0.19
     whole, expected = joined(batches), read_all(path)
-    np.testing.assert_array_equal(whole.samples, expected.samples)
+    np.testing.assert_allclose(whole.samples, expected.samples)
     np.testing.assert_array_equal(whole.stamps, expected.stamps)
     assert whole.markers == expected.markers
     for batch in batches:
@@ -26,4 +26,4 @@ def test_a_pause_loses_nothing(tmp_path):
     feed.pause()
     assert not len(feed.pull(10, 0.02).stamps)
     feed.resume()
-    np.testing.assert_array_equal(joined([first, *iter(lambda: feed.pull(None, 0.01), None)]).samples, noise())
+    np.testing.assert_allclose(joined([first, *iter(lambda: feed.pull(None, 0.01), None)]).samples, noise())

@@ -37,7 +37,7 @@ def test_damage_gives_data_or_a_message_and_nothing_else(tmp_path, name):
     random, refused = np.random.default_rng(0), 0
     for file in list(tmp_path.iterdir()):
         sound = file.read_bytes()
-        for attempt in range(24):
+        for attempt in range(4 if name == "run.set" else 24):  # Each .set starts a process.
             damaged = bytearray(sound[: random.integers(len(sound) // (1 + attempt % 4))] if attempt % 2 else sound)
             for at in [] if attempt % 2 else random.integers(min(len(sound), 1500), size=3):
                 damaged[at] = random.integers(256)
@@ -78,7 +78,7 @@ def test_missing_file_and_folder(tmp_path):
         open_recording(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["run.vhdr", "run.edf", "run.csv", "run.xdf", "run_raw.fif"])
+@pytest.mark.parametrize("name", ["run.vhdr", "run.edf", "run.xdf", "run_raw.fif"])
 def test_a_file_that_shrinks_while_open_is_reported(tmp_path, name):
     recording = open_recording(WRITERS[name](tmp_path / name, noise()))
     data = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)

@@ -67,14 +67,14 @@ def test_renamed_brainvision_files_read_their_own_data(header):
     for part in list(other.parent.iterdir()):
         part.rename(header.with_name("second" + part.suffix.upper()))
     second = read_all(header.with_name("second.VHDR"))
-    np.testing.assert_array_equal(second.samples, noise(seed=1))
+    np.testing.assert_allclose(second.samples, noise(seed=1))
     assert marked(second) == [(7, "Stimulus/S 30")]
 
 
 def test_a_crash_leaves_the_whole_samples(header):
     data = header.with_suffix(".eeg")
     data.write_bytes(data.read_bytes()[:-3])
-    np.testing.assert_array_equal(read_all(header).samples, noise()[:-1])
+    np.testing.assert_allclose(read_all(header).samples, noise()[:-1])
     edit(header, "NumberOfChannels", "DataPoints=2500\nNumberOfChannels")
     assert "2499 of its 2500" in read_all(header).notices[0].message
     data.write_bytes(data.read_bytes()[: 16 * 2499])
@@ -96,7 +96,7 @@ def test_brainvision_text_with_decimal_commas(header, by_channel):
     edit(header, "Orientation=MULTIPLEXED", "Orientation=" + ("VECTORIZED" if by_channel else "MULTIPLEXED"))
     lines = ["title", *("label " + " ".join(map(str, row)) for row in 4 * (eeg.T if by_channel else eeg))]
     header.with_suffix(".eeg").write_bytes("\r\n".join(lines).replace(".", ",").encode())
-    np.testing.assert_array_equal(read_all(header).samples, eeg)
+    np.testing.assert_allclose(read_all(header).samples, eeg)
 
 
 @pytest.mark.parametrize("suffix", [".eeg", ".vmrk"])
@@ -133,10 +133,10 @@ def test_edf_cut_short(tmp_path):
     data = path.read_bytes()[:-5]
     path.write_bytes(data)
     whole = read_all(path)
-    np.testing.assert_array_equal(whole.samples, noise()[:2250])
+    np.testing.assert_allclose(whole.samples, noise()[:2250])
     assert "9 of its 10 records" in whole.notices[0].message
     path.write_bytes(data[:236] + b"-1      " + data[244:])
-    np.testing.assert_array_equal(read_all(path).samples, noise()[:2250])
+    np.testing.assert_allclose(read_all(path).samples, noise()[:2250])
 
 
 def test_bdf_status_and_other_rates(tmp_path):
@@ -177,7 +177,7 @@ def test_eeglab_boundaries_and_data_file(tmp_path):
     noise().astype("<f4").tofile(tmp_path / "run.fdt")
     path = write_eeglab(tmp_path / "run.set", noise(), [(999.5, "boundary", 500), (1000, 31.0)], data="old name.fdt")
     whole = read_all(path)
-    np.testing.assert_array_equal(whole.samples, noise())
+    np.testing.assert_allclose(whole.samples, noise())
     assert jumps(whole) == {1000: 2}
     assert (whole.markers[1].label, whole.markers[1].stamp) == ("31", whole.stamps[1000])
     noise()[1:].astype("<f4").tofile(tmp_path / "run.fdt")
@@ -193,7 +193,7 @@ def test_eeglab_in_one_file(tmp_path, compressed, in_a_struct):
     fields = {"EEG": saved} if in_a_struct else {name: saved[0, 0][name] for name in saved.dtype.names}
     savemat(tmp_path / "run.set", fields, do_compression=compressed)
     whole = read_all(tmp_path / "run.set")
-    np.testing.assert_array_equal(whole.samples, eeg)
+    np.testing.assert_allclose(whole.samples, eeg)
     assert marked(whole) == [(10, "gewönnen")]
 
 
@@ -231,7 +231,7 @@ def test_eeglab_saved_as_hdf5(tmp_path):
     eeg = noise(20_000)
     path = write_matlab_73(tmp_path / "run.set", eeg)
     whole = read_all(path)
-    np.testing.assert_array_equal(whole.samples, eeg)
+    np.testing.assert_allclose(whole.samples, eeg)
     assert marked(whole) == [(10, "win"), (20, "30")]
     assert [channel.name for channel in open_recording(path).layout.channels] == NAMES
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
 from rewp.streams.files import open_recording
-from rewp.streams.files.gaps import GapFinder
+from rewp.streams.files.text.stamps import GapFinder
 from support.recordings import RATE, jumps, marked, noise, read_all, write_muse, write_openbci
 
 SAVED_AS = {
@@ -48,7 +48,7 @@ def test_a_cell_that_is_no_number_is_named(tmp_path):
 def test_commas_as_both_decimal_marks_and_separators_are_refused(tmp_path):
     path = write_muse(tmp_path / "run.csv", noise())
     path.write_bytes(path.read_bytes().replace(b".", b","))
-    with pytest.raises(InputError, match="Line 2 has 11 cells under 6"):
+    with pytest.raises(InputError, match="Line 2 has more cells than the 6"):
         open_recording(path)
 
 

@@ -1,0 +1,1 @@
+"""EEG saved as a table of text, with a row for each sample."""
