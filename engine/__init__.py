@@ -1,1 +1,1 @@
-"""Chunks and markers in, events out, with no I/O."""
+"""The engine, which turns chunks of EEG and markers into events. It does no input or output."""

@@ -6,10 +6,14 @@ import numpy as np
 from scipy import signal
 
 HIGH_PASSES = (0.5, 0.05)
-"""Two of first order. One of second order rings, in a state that an epoch does not show, and decodes worse."""
+"""Corners in Hz of two first-order high-passes. One of second order rings after a blink, and decoded worse."""
 LOW_PASS = 30.0
-MAINS, NOTCH_QUALITY = (50.0, 60.0), 10.0
+"""Corner in Hz, the usual one for event-related potentials."""
+MAINS = (50.0, 60.0)
+NOTCH_QUALITY = 10.0
+"""Gives notches 5 and 6 Hz wide, which settle within a tenth of a second."""
 BLOCK = 32
+"""Samples filtered by one matrix product."""
 
 
 def sections(rate: float) -> np.ndarray:
@@ -38,13 +42,18 @@ class SummingFilter:
         basis = np.eye(BLOCK + 2 * len(stages))
         sums, state = signal.sosfilt(stages, basis[:BLOCK], axis=0, zi=basis[BLOCK:].reshape(len(stages), 2, -1))
         self._matrix = np.vstack([sums, *state])
-        self._block, self._filled = np.zeros((len(basis), channels)), 0
+        self._block = np.zeros((len(basis), channels))
+        """The steps of the present block, and below them the filter's state at its start."""
+        self._filled = 0
 
     def __call__(self, steps: np.ndarray) -> Iterator[np.ndarray]:
         while len(steps):
-            start, stop = self._filled, min(BLOCK, self._filled + len(steps))
-            self._block[start:stop], steps = steps[: stop - start], steps[stop - start :]
-            result, self._filled = self._matrix.dot(self._block), stop % BLOCK
+            start = self._filled
+            stop = min(BLOCK, start + len(steps))
+            self._block[start:stop] = steps[: stop - start]
+            steps = steps[stop - start :]
+            result = self._matrix.dot(self._block)
+            self._filled = stop % BLOCK
             if not self._filled:
                 self._block[BLOCK:] = result[BLOCK:]
             yield result[start:stop]

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from ..schema.events import StatusEvent
-from .signal import MISSING, Signal, describe_slip
+from .signal import MISSING, Signal, describe_gap
 
 QUIET_SECONDS = 5
 """A fault is reported again only after it has been absent this long."""
 
 
 class SignalMonitor:
+    """Reports gaps, a wrong rate and unusable signal, and measures the true rate and the time lost."""
+
     def __init__(self, signal: Signal) -> None:
         self._signal = signal
         self._last_seen: dict[str, int] = {}
@@ -31,16 +33,17 @@ class SignalMonitor:
 
     def _faults(self, start: int, stop: int) -> dict[str, str | None]:
         signal, clock = self._signal, self._signal.clock
-        pace = clock.pace(stop)
-        self.measured_rate = 1 / pace.period if pace.period > 1e-6 else None
-        if wrong_rate := signal.rate_fault(pace):
+        fit = clock.fit(stop)
+        self.measured_rate = 1 / fit.period if fit.period > 1e-6 else None
+        if wrong_rate := signal.rate_fault(fit):
             return {"wrong_rate": wrong_rate}
-        slip = clock.slip(start - clock.block, stop, pace, to_the_last=False)
-        self.lost_seconds += max(0, slip)
-        bad_scale, missing = signal.scale_fault(stop), signal.history.missing(start, stop)
+        gap = clock.gap(start - clock.block, stop, fit, to_the_last=False)
+        self.lost_seconds += max(0, gap)
+        bad_scale = signal.scale_fault(stop)
+        missing = signal.history.missing(start, stop)
         all_missing = missing is not None and missing.all() and not bad_scale
         return {
-            "gap": describe_slip(slip) if slip else None,
+            "gap": describe_gap(gap) if gap else None,
             "missing_samples": f"every channel has {MISSING}" if all_missing else None,
             "bad_signal": bad_scale,
         }

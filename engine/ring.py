@@ -1,13 +1,14 @@
-"""The latest rows of an endless array."""
+"""A ring buffer: the latest rows of an array that keeps growing."""
 
 import numpy as np
 
 
-class Ring:
+class RingBuffer:
     """Rows are addressed by their index since the start. Those before the start read as zero."""
 
     def __init__(self, capacity: int, *row_shape: int, dtype: type = np.float32) -> None:
-        self._rows = np.full((capacity, *row_shape), 0, dtype)  # `zeros` would leave its page faults to the trials.
+        # Unlike `np.zeros`, this touches the memory now, so that no page fault delays a trial.
+        self._rows = np.full((capacity, *row_shape), 0, dtype)
         self.count = 0
 
     @property
@@ -23,6 +24,7 @@ class Ring:
         self.count += len(rows)
 
     def span(self, start: int, stop: int) -> np.ndarray:
+        """The rows from `start` up to `stop`. Do not write to the result, which may be a view."""
         at = start % len(self._rows)
         overhang = at + stop - start - len(self._rows)
         if overhang > 0:
@@ -30,4 +32,5 @@ class Ring:
         return self._rows[at : at + stop - start]
 
     def take(self, origin: int, offsets: np.ndarray) -> np.ndarray:
+        """A copy of the rows at `origin + offsets`."""
         return self._rows.take(origin % len(self._rows) + offsets, axis=0, mode="wrap")

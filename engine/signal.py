@@ -6,16 +6,20 @@ from functools import cache, partial
 import numpy as np
 
 from ..decoders.epoch import BASELINE, STEP, bin_count
-from .buffer import Grid, SampleBuffer
+from .buffer import BinGrid, SampleBuffer
 from .marker import Marker
-from .timing import BLOCK, Pace, SampleClock
+from .timing import BLOCK, SampleClock, StampFit
 
 LATEST_MARKER = 12.0
+"""Seconds by which a marker may arrive after its EEG."""
 ALIGN_AFTER = 0.15
 """Seconds of stamps past a marker that its alignment waits for."""
 BACKGROUND = 4.0
+"""The most seconds of continuous EEG that a trial hands to the decoder, for its estimate of the noise."""
 RATE_TOLERANCE = 0.05
+"""The share by which the true rate may differ from the declared one. It moves the 380 ms horizon by 19 ms."""
 PLAUSIBLE_MOVEMENT_UV = (0.05, 2000)
+"""EEG in microvolts moves by an amount in this range from one bin to the next."""
 MISSING = "missing samples (NaN), or a jump of over 10 mV"
 
 
@@ -25,18 +29,22 @@ class UnusableError(Exception):
 
 @dataclass(frozen=True)
 class Alignment:
+    """Where a marker falls among the samples."""
+
     onset: int
-    pace: Pace
+    fit: StampFit
     since: int
     """The first sample whose stamp it rests on."""
 
 
 class Signal:
+    """The samples and stamps of one run. Its methods raise `UnusableError` where a trial must be rejected."""
+
     def __init__(self, rate: float, channels: int) -> None:
         self.rate = rate
         self.clock = SampleClock(rate)
         self.history = SampleBuffer(rate, channels)
-        self._grid = cache(partial(Grid, rate, -BASELINE))
+        self._grid = cache(partial(BinGrid, rate, -BASELINE))
         self._background_end = 0
 
     @property
@@ -51,6 +59,7 @@ class Signal:
         return near + round(ALIGN_AFTER * self.rate)
 
     def align(self, marker: Marker, near: int) -> Alignment:
+        """Find a marker's sample, given the first one stamped at or after it."""
         if self.count - near > LATEST_MARKER * self.rate:
             behind = self.clock.latest - marker.stamp
             raise UnusableError(
@@ -58,11 +67,11 @@ class Signal:
                 "It came late, or is on another clock"
             )
         stop = self.align_at(near)
-        pace = self.clock.pace(stop)
-        if fault := self.rate_fault(pace):
+        fit = self.clock.fit(stop)
+        if fault := self.rate_fault(fit):
             raise UnusableError(fault)
         since = near - round((BASELINE + BLOCK) * self.rate)
-        onset = self.clock.nearest(marker.stamp, since, stop, pace) if marker.sample is None else marker.sample
+        onset = self.clock.nearest(marker.stamp, since, stop, fit) if marker.sample is None else marker.sample
         if onset + self._grid(0).start < self.clock.went_back_at and self.clock.went_back_at <= near:
             raise UnusableError(
                 "no EEG at that time: the marker or its baseline is before the first sample, or is on another clock"
@@ -71,16 +80,18 @@ class Signal:
             raise UnusableError("gap in the EEG: no sample was taken at the time of this marker")
         if fault := self.scale_fault(stop):
             raise UnusableError(fault)
-        return Alignment(onset, pace, since)
+        return Alignment(onset, fit, since)
 
     def complete_at(self, at: Alignment, horizon: float) -> int:
+        """How many samples it takes to cut an epoch up to `horizon` seconds after the marker."""
         return at.onset + self._grid(bin_count(horizon)).stop
 
     def epoch(self, at: Alignment, horizon: float) -> np.ndarray:
+        """The filtered epoch, (bins, channels) in microvolts. A channel that had a dropout is NaN."""
         grid = self._grid(bin_count(horizon))
         start, stop = at.onset + grid.start, at.onset + grid.stop
-        if slip := self.clock.slip(min(at.since, start - self.clock.block), stop, at.pace, to_the_last=True):
-            raise UnusableError(describe_slip(slip))
+        if gap := self.clock.gap(min(at.since, start - self.clock.block), stop, at.fit, to_the_last=True):
+            raise UnusableError(describe_gap(gap))
         epoch = self.history.bins(at.onset, grid)
         missing, frozen = self.history.missing(start, stop), self.history.frozen(at.onset, grid)
         if missing is None and frozen is None:
@@ -93,21 +104,24 @@ class Signal:
         return epoch
 
     def background(self, stop: int) -> np.ndarray:
-        """The binned signal up to the sample `stop` that was not handed out yet."""
+        """The filtered signal, (bins, channels), from where the last call ended up to the sample `stop`."""
         last = self.history.bins_before(stop)
         first = max(self._background_end, last - round(BACKGROUND / STEP))
         self._background_end = max(first, last)
         return self.history.bins_between(first, self._background_end)
 
-    def rate_fault(self, pace: Pace) -> str | None:
-        if abs(pace.period * self.rate - 1) <= RATE_TOLERANCE:
+    def rate_fault(self, fit: StampFit) -> str | None:
+        """The reason to reject trials, if the stamps contradict the declared sampling rate."""
+        if abs(fit.period * self.rate - 1) <= RATE_TOLERANCE:
             return None
-        measured = f"{1 / pace.period:.0f} Hz" if pace.period > 1e-6 else "no passing time"
+        measured = f"{1 / fit.period:.0f} Hz" if fit.period > 1e-6 else "no passing time"
         return f"wrong sampling rate: the source says {self.rate:g} Hz but its stamps show {measured}"
 
     def scale_fault(self, stop: int) -> str | None:
+        """The reason to reject trials, if the signal just before the sample `stop` cannot be microvolts of EEG."""
         start = stop - round((BASELINE + ALIGN_AFTER) * self.rate)
-        movements, (least, most) = self.history.movements(start, stop), PLAUSIBLE_MOVEMENT_UV
+        movements = self.history.movements(start, stop)
+        least, most = PLAUSIBLE_MOVEMENT_UV
         if np.fmax.reduce(movements, axis=None, initial=np.nan) < least:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"
         if np.count_nonzero(movements > most) > 0.8 * movements.size:
@@ -115,7 +129,7 @@ class Signal:
         return None
 
 
-def describe_slip(slip: float) -> str:
-    if slip > 0:
-        return f"gap in the EEG: {1000 * slip:.0f} ms of samples were lost or held up"
-    return f"the EEG's stamps go back by {-1000 * slip:.0f} ms: samples were repeated or out of order"
+def describe_gap(gap: float) -> str:
+    if gap > 0:
+        return f"gap in the EEG: {1000 * gap:.0f} ms of samples were lost or held up"
+    return f"the EEG's stamps go back by {-1000 * gap:.0f} ms: samples were repeated or out of order"

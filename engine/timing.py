@@ -1,4 +1,4 @@
-"""From time stamps to samples.
+"""Placing time stamps among the samples, and finding samples that were lost or repeated.
 
 Stamps are often the times at which samples were passed on, so they come late and in bursts, never early.
 Their lower envelope against the sample index is therefore the amplifier's clock. A delay leaves that
@@ -11,24 +11,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from .buffer import KEPT
-from .ring import Ring
+from .ring import RingBuffer
 
 FIT_WINDOW = 8.0
+"""Seconds of stamps from which the sampling period and the jitter are estimated."""
 BLOCK = 0.125
+"""Seconds of stamps that give one point of the envelope. It is longer than the chunks of common connectors."""
 MIN_TOLERANCE, MAX_TOLERANCE = 0.004, 0.04
+"""Bounds in seconds on how far the envelope may move without that counting as a gap."""
+JITTER_MARGIN = 2.5
+"""The tolerance, as a multiple of the largest fall of the envelope that jitter caused."""
+BURST_MARGIN = 0.02
+"""Seconds by which one stamp may be later than the usual burst explains."""
 BREAK = 0.35
 """Stamps further apart than this, either way, part two stretches that have nothing to do with each other."""
 EXACT = 1e-5
+"""Stamps that are regular to within this many seconds were computed from the sample count."""
 LARGEST_STAMP = 1e15
 NO_TIME = -1000.0
 """Stands in for a stamp that is no number."""
 
 
 @dataclass(frozen=True)
-class Pace:
+class StampFit:
     """How stamps have lately followed the sample index."""
 
     period: float
+    """Seconds from one sample to the next."""
     tolerance: float
     """How far the envelope wanders with nothing lost."""
     burst: float
@@ -36,13 +45,18 @@ class Pace:
 
 
 class SampleClock:
+    """Keeps the stamps of a run's latest samples, and converts between the two."""
+
     def __init__(self, rate: float) -> None:
         self.rate = rate
         self.latest = -math.inf
         """The highest stamp since the clock last went back."""
-        self.went_back_at, self.went_back_from = 0, math.nan
+        self.went_back_at = 0
+        """The sample at which the stamps last jumped back by more than `BREAK`."""
+        self.went_back_from = math.nan
+        """The stamp before that jump."""
         self.block = round(BLOCK * rate)
-        self._stamps = Ring(round((KEPT + FIT_WINDOW) * rate), dtype=np.float64)
+        self._stamps = RingBuffer(round((KEPT + FIT_WINDOW) * rate), dtype=np.float64)
         self._ramp = np.arange(round(FIT_WINDOW * rate) + 1, dtype=float)
         self._previous = math.nan
 
@@ -57,7 +71,8 @@ class SampleClock:
             back = max((row for row in breaks if jumps[row] < 0), default=None)
             if back is not None:
                 self.went_back_from = float(stamps[back] - jumps[back])
-                self.went_back_at, self.latest = self._stamps.count + back, -math.inf
+                self.went_back_at = self._stamps.count + back
+                self.latest = -math.inf
             latest = float(stamps[back:].max())
         self.latest = max(self.latest, latest)
         self._previous = float(stamps[-1])
@@ -69,13 +84,13 @@ class SampleClock:
         start, stop = max(self._stamps.oldest, self.went_back_at), self._stamps.count
         return start + int(np.argmax(self._stamps.span(start, stop) >= stamp))
 
-    def pace(self, stop: int) -> Pace:
+    def fit(self, stop: int) -> StampFit:
         """Fit the stamps of the seconds before the sample `stop`."""
         start = max(self._stamps.oldest, self.went_back_at if self.went_back_at < stop else 0)
         blocks = min(stop - start, len(self._ramp)) // self.block
         tolerance = max(MIN_TOLERANCE, 0.75 / self.rate)
         if blocks < 3:
-            return Pace(1 / self.rate, tolerance, 0)
+            return StampFit(1 / self.rate, tolerance, 0)
         lags = self._lags(stop - blocks * self.block, stop, 1 / self.rate).reshape(blocks, -1)
         floors = lags.min(axis=1)
         steps = np.sort(floors[1:] - floors[:-1])
@@ -84,29 +99,31 @@ class SampleClock:
         fall = drift - float(steps[1])
         exact = abs(steps[len(steps) // 3] - drift) < EXACT and abs(math.remainder(fall, 1 / self.rate)) < EXACT
         if not exact and fall < BREAK:  # Among exact stamps, whole samples are no jitter.
-            tolerance = max(tolerance, min(MAX_TOLERANCE, 2.5 * fall))
+            tolerance = max(tolerance, min(MAX_TOLERANCE, JITTER_MARGIN * fall))
         spread = float(np.sort(lags.max(axis=1) - floors)[blocks // 2]) - abs(drift)
-        return Pace(1 / self.rate + drift / self.block, tolerance, spread + 0.02 if spread > EXACT else 0)
+        return StampFit(1 / self.rate + drift / self.block, tolerance, spread + BURST_MARGIN if spread > EXACT else 0)
 
-    def nearest(self, stamp: float, start: int, stop: int, pace: Pace) -> int:
+    def nearest(self, stamp: float, start: int, stop: int, fit: StampFit) -> int:
         """The sample taken at `stamp`, going by the samples from `start` to `stop`."""
         start = max(start, self._stamps.oldest)
-        position = (stamp - float(self._lags(start, stop, pace.period).min())) / pace.period
+        position = (stamp - float(self._lags(start, stop, fit.period).min())) / fit.period
         # Just short of a half, so that rounding noise cannot move a marker that lies midway between two samples.
         return start + math.floor(position + 0.499)
 
-    def slip(self, start: int, stop: int, pace: Pace, *, to_the_last: bool) -> float:
+    def gap(self, start: int, stop: int, fit: StampFit, *, to_the_last: bool) -> float:
         """Seconds lost (or, if negative, repeated) between two samples. Zero if the stretch is whole.
 
         With `to_the_last`, a last stamp that is very late counts as a loss, since no later one can clear it.
         """
-        lags = self._lags(max(start, self._stamps.oldest), stop, pace.period)
+        lags = self._lags(max(start, self._stamps.oldest), stop, fit.period)
         floor = float(lags.min())
-        before, after = float(lags[: self.block].min()) - floor, float(lags[-self.block :].min()) - floor
-        if max(before, after) > pace.tolerance:
+        before = float(lags[: self.block].min()) - floor
+        after = float(lags[-self.block :].min()) - floor
+        if max(before, after) > fit.tolerance:
             return after if after >= before else -before
         last = float(lags[-1]) - floor
-        return last if to_the_last and last > pace.tolerance + pace.burst else 0
+        return last if to_the_last and last > fit.tolerance + fit.burst else 0
 
     def _lags(self, start: int, stop: int, period: float) -> np.ndarray:
+        """Each stamp, less the time since the sample `start` by the count. The least is when that one was taken."""
         return self._stamps.span(start, stop) - self._ramp[: stop - start] * period

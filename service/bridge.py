@@ -55,20 +55,20 @@ class Bridge:
         self._columns = [keys.index(electrode(name)) for name in eeg.ingest.channels]
 
     def run(self, sender: Sender) -> None:
-        """Until it is interrupted, or the service refuses it for good."""
+        """Forward EEG and markers until interrupted, or until the service refuses them for good."""
         while (batch := self._feed.pull(1, 0.05)) is not None:
             for notice in batch.notices:
                 log.warning("%s", notice.message)
             for marker in batch.markers:
-                # One with no usable stamp still needs its trial. Stamped long ago, it is rejected.
-                with self._carrying_on(sender):
+                # A marker with no usable stamp is sent as very old, so that its trial comes out rejected.
+                with self._surviving_errors(sender):
                     sender.mark(marker.label[:MAX_LABEL], stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
             if (timed := np.isfinite(batch.stamps)).any():
-                with self._carrying_on(sender):
+                with self._surviving_errors(sender):
                     sender.push((batch.samples * self._scales)[timed][:, self._columns], batch.stamps[timed])
 
     @contextmanager
-    def _carrying_on(self, sender: Sender) -> Iterator[None]:
+    def _surviving_errors(self, sender: Sender) -> Iterator[None]:
         """A full buffer, or one refused message, must not cost the rest of the session."""
         try:
             yield
@@ -84,6 +84,7 @@ class Bridge:
 
 
 def check_access(client: Client, url: str) -> None:
+    """Make one request, so that a wrong address or token is named before any stream is opened."""
     try:
         client.models()
     except ServiceError as error:
@@ -94,8 +95,8 @@ def check_access(client: Client, url: str) -> None:
         raise
 
 
-def hang_up(client: Client, session: SessionState, sender: Sender) -> None:
-    """Deliver what is left. A session that someone stopped is owed nothing more."""
+def disconnect(client: Client, session: SessionState, sender: Sender) -> None:
+    """Deliver what is left and close the sender. It is no error if the session was stopped meanwhile."""
     try:
         sender.close(0 if sender.problem and sender.problem.status == HTTPStatus.CONFLICT else 10)
     except ServiceError as error:

@@ -7,6 +7,8 @@ _LONGEST_CATCH_UP = 1.0
 
 
 class Pacer:
+    """Holds a replay or a simulation to a number of samples a second."""
+
     def __init__(self, samples_per_second: float) -> None:
         self._pace = samples_per_second
         self.restart()

@@ -46,7 +46,7 @@ def bridge(
     from ...streams.lsl.config import configure
     from ...streams.lsl.feed import LslFeed
     from ...streams.marker_file import read_setup
-    from ..bridge import Bridge, check_access, hang_up
+    from ..bridge import Bridge, check_access, disconnect
 
     if not (lsl or (session and lsl_markers)):
         raise InputError("Name the EEG stream with --lsl; `rewp streams` lists them.")
@@ -73,7 +73,7 @@ def bridge(
                     print(state.id, flush=True)
                     print("Forwarding. Ctrl-C ends that, and leaves the session open.", file=sys.stderr)
                     link.run(sender)
-                hang_up(client, state, sender)
+                disconnect(client, state, sender)
     except ValidationError as error:
         raise InputError(f"An option is wrong: {explain(error)}.") from None
     except ServiceError as error:

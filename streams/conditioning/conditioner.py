@@ -1,4 +1,4 @@
-"""From what a source sends to what the engine needs, alike for files and live streams."""
+"""Converting what a source sends to EEG in microvolts and markers, alike for files and live streams."""
 
 from dataclasses import replace
 
@@ -9,10 +9,10 @@ from ...engine.marker import Marker
 from ...schema.limits import MAX_EEG_CHANNELS, MAX_RATE, MIN_RATE
 from ...schema.rigs import ChannelKind, Rig
 from ..source import Batch, Channel, Layout
-from .photodiode import Photodiode
+from .photodiode import PhotodiodeTimer
 from .rigs import resolve
 from .triggers import TriggerDecoder
-from .units import Scaler, microvolts_per
+from .units import UnitScaler, microvolts_per
 
 
 class Conditioner:
@@ -40,7 +40,7 @@ class Conditioner:
         eeg = [index for index, kind in enumerate(self.kinds) if kind == "eeg"]
         in_a_row = eeg and eeg[-1] - eeg[0] + 1 == len(eeg)
         self._eeg = slice(eeg[0], eeg[-1] + 1) if in_a_row else np.array(eeg, int)  # a slice copies nothing
-        self._scaler = Scaler(self.scales[self._eeg], layout.rate, certain=bool(self.rig.unit) or not check)
+        self._scaler = UnitScaler(self.scales[self._eeg], layout.rate, certain=bool(self.rig.unit) or not check)
         self._triggers = {
             names.index(name): TriggerDecoder(name, self.rig.trigger_mask, self.rig.trigger_hold)
             for name in self.rig.triggers or ()
@@ -48,7 +48,7 @@ class Conditioner:
         self._photodiode = None
         if "photodiode" in self.kinds:
             self._light = self.kinds.index("photodiode")
-            self._photodiode = Photodiode(names[self._light], layout.rate, self.rig.delay)
+            self._photodiode = PhotodiodeTimer(names[self._light], layout.rate, self.rig.delay)
 
     def convert(self, batch: Batch) -> Batch:
         """The first quarter second of EEG may come out with a later batch, once its unit is checked."""
@@ -62,7 +62,7 @@ class Conditioner:
             for index, trigger in self._triggers.items():
                 trigger.decode(samples[:, index], stamps, out)
             if self._photodiode:
-                self._photodiode.hear(samples[:, self._light], stamps)
+                self._photodiode.append(samples[:, self._light], stamps)
         if len(out.markers) > len(batch.markers):
             out.markers.sort(key=lambda marker: marker.stamp)
         if self._photodiode or self.rig.delay:
@@ -72,7 +72,7 @@ class Conditioner:
     def _delayed(self, marker: Marker, out: Batch) -> Marker:
         delay = self.rig.delay
         if self._photodiode:
-            out.notices += self._photodiode.mark(marker.stamp)
+            out.notices += self._photodiode.update(marker.stamp)
             delay = self._photodiode.delay
         sample = None if marker.sample is None else marker.sample + round(delay * self.layout.rate)
         return replace(marker, stamp=marker.stamp + delay, sample=sample)

@@ -8,7 +8,7 @@ from ...schema.rigs import ChannelKind
 from ..source import Channel
 from .units import microvolts_per
 
-_ABOUT_THE_CHANNEL = r"([^a-z].*)?"
+_ANY_SUFFIX = r"([^a-z].*)?"
 _NAMES: dict[ChannelKind, str] = {
     "trigger": r"(status|(ste|device|hardware|digital)?[ _]?(trig(ger)?s?|markers?)([ _]?(in|channel|value|hardware))?"
     r"|trg|sti|stim(ulus)?([ _]?channel)?|events?|digi)[ _]?\d*",
@@ -17,7 +17,7 @@ _NAMES: dict[ChannelKind, str] = {
     "other": r".*(ecg|ekg|emg|aux|counter|time[ _]?stamp|battery|accel|gyro|quality|impedance).*|exg?\d+"
     r"|(acc|mag)[ _]?[xyz]?|[xyz]([ _]dir)?|(gsr|eda|ppg|resp(iration)?|pleth?|pulse|spo2|temp(erature)?|erg|bip|misc"
     r"|analog|digital|audio|mic|other|time|sample|index|packet|package|valid(ity|ation)?|interpolated?|mkidx"
-    rf"|rssi|cq|not used|empty|unused){_ABOUT_THE_CHANNEL}",
+    rf"|rssi|cq|not used|empty|unused){_ANY_SUFFIX}",
 }
 _TYPES: dict[ChannelKind, str] = {
     "trigger": r"stim|trg|trig(ger)?s?|markers?|events?|status",
@@ -29,15 +29,16 @@ _COMBINED_TRIGGERS = {"sti 014", "sti014", "sti101"}
 
 
 def guess_kinds(names: Sequence[str], channels: Sequence[Channel]) -> list[ChannelKind]:
-    """Connectors type everything as EEG, so a telling name or a unit that is no voltage overrules that type."""
-    units_tell = any(microvolts_per(channel.unit) for channel in channels)
+    """Each channel's kind. Many connectors type everything as EEG, so a name or a unit may overrule that type."""
+    has_voltages = any(microvolts_per(channel.unit) for channel in channels)
     kinds: list[ChannelKind] = []
     for name, channel in zip(names, channels, strict=True):
-        named, typed = _first(_NAMES, electrode(name)), _first(_TYPES, channel.type.strip().casefold()) or "other"
-        if typed == "eeg" and units_tell and not microvolts_per(channel.unit):
+        named = _first(_NAMES, electrode(name))
+        typed = _first(_TYPES, channel.type.strip().casefold()) or "other"
+        if typed == "eeg" and has_voltages and not microvolts_per(channel.unit):
             typed = "other"
-        counts = typed == "trigger" and re.search("counter|mkidx", name, re.IGNORECASE)
-        kinds.append(named if named and (typed in ("eeg", "other") or counts) else typed)
+        is_counter = typed == "trigger" and re.search("counter|mkidx", name, re.IGNORECASE)
+        kinds.append(named if named and (typed in ("eeg", "other") or is_counter) else typed)
 
     if _COMBINED_TRIGGERS.intersection(map(electrode, names)):
         # MNE keeps each line of the trigger port beside their sum.

@@ -27,7 +27,7 @@ def presets() -> dict[str, Rig]:
 
 
 def read_rig(name: str | None) -> str | Rig | None:
-    """What `--rig` names: a preset or a file. Only for the command line, since a request may not name a path."""
+    """Read the preset or file that `--rig` names. Never call it for a request, which may not name a path."""
     if name is None or name.casefold() in _tables():
         return name
     if not Path(name).is_file():
@@ -43,7 +43,7 @@ def read_rig(name: str | None) -> str | Rig | None:
 
 
 def rig_from(given: Any, source: str) -> str | Rig | None:
-    """A preset's name or a rig's fields, as someone typed them."""
+    """Validate a preset's name or a rig's fields as a user typed them. `source` names the file in messages."""
     if given is None or isinstance(given, str):
         return given
     try:
@@ -148,6 +148,7 @@ def _overlay(
 
 
 def _index(aliases: Sequence[Sequence[str]], name: str) -> int:
+    """The channel that goes by `name` in any list of names: spelt exactly so, or else as the same electrode."""
     for key in (str, electrode):
         for names in aliases:
             keys = list(map(key, names))

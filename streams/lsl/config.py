@@ -24,6 +24,7 @@ def configure(peers: Sequence[str] = (), loopback: bool = False) -> None:
 
 
 def settings(peers: Sequence[str], path: Path | None) -> str:
+    """The text of liblsl's settings: those of the file at `path`, with `peers` added and its log quietened."""
     config = _Config(interpolation=None, strict=False, inline_comment_prefixes=(";",))
     config.read_dict({"lab": {"KnownPeers": "{}"}, "log": {"level": FATAL_ONLY}, "tuning": {}})
     try:

@@ -16,9 +16,10 @@ from ..source import Channel, Layout
 
 Role = Literal["eeg", "markers", "other"]
 
-WAVE, LONG_WAVE = 0.3, 0.7
+QUERY_SECONDS, SLOW_QUERY_SECONDS = 0.3, 0.7
 """Seconds to collect answers to one query, at first and on a slow network. All must be heard, to catch duplicates."""
 BUFFER_SECONDS, BUFFER_SAMPLES = 360, 300_000
+"""An inlet buffers liblsl's default of 360 s, or this many samples if that is more, for replays at speed."""
 FIREWALL = "UDP 16571 and TCP and UDP 16572-16604"
 NONE_IN_REACH = (
     "No LSL stream is in reach. Start the amplifier's connector; if it runs on another machine, name that "
@@ -71,6 +72,7 @@ class Inlet:
 
 
 def role(info: pylsl.StreamInfo) -> Role:
+    """Guess what a stream carries from its type, format and rate."""
     kind, rate = info.type().casefold(), info.nominal_srate()
     if info.channel_format() == pylsl.cf_string or any(word in kind for word in ("marker", "event", "trigger")):
         return "markers"
@@ -81,7 +83,7 @@ def role(info: pylsl.StreamInfo) -> Role:
 
 
 def matching(streams: Sequence[pylsl.StreamInfo], query: LslQuery, wanted: Role) -> list[pylsl.StreamInfo]:
-    """Where a device gives all its streams one name, those of the wanted role."""
+    """The streams that match a query. Where a device gives all its streams one name, those of the wanted role."""
     found = [
         info
         for info in streams
@@ -94,9 +96,11 @@ def matching(streams: Sequence[pylsl.StreamInfo], query: LslQuery, wanted: Role)
 
 
 def find(query: LslQuery, wanted: Role, timeout: float) -> pylsl.StreamInfo:
-    deadline, wave = time.monotonic() + timeout, WAVE
-    while not (found := matching(streams := pylsl.resolve_streams(wave), query, wanted)):
-        wave = LONG_WAVE
+    """Wait up to `timeout` seconds for the one stream that matches a query."""
+    deadline = time.monotonic() + timeout
+    wait = QUERY_SECONDS
+    while not (found := matching(streams := pylsl.resolve_streams(wait), query, wanted)):
+        wait = SLOW_QUERY_SECONDS
         if time.monotonic() > deadline:
             asked = "".join(f", {key} {value}" for key, value in query.model_dump(exclude={"lsl"}).items() if value)
             remedy = f"In reach: {_listed(streams)}. Start it, or name one of these." if streams else NONE_IN_REACH

@@ -1,4 +1,4 @@
-"""A stream that is kept open: read in time, its clock followed, and found again when it is lost."""
+"""Connections to LSL streams. Each has a thread that follows its clock and reconnects when the stream is lost."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -17,9 +17,10 @@ from ...schema.events import Level, StatusEvent
 from ...schema.rigs import LslQuery
 from ..labels import marker_label
 from .clocks import Arrival, eased
-from .inlet import LONG_WAVE, WAVE, Inlet, Role, describe, find, matching
+from .inlet import QUERY_SECONDS, SLOW_QUERY_SECONDS, Inlet, Role, describe, find, matching
 
 TICK = 0.2
+"""Seconds between two rounds of a connection's thread."""
 SILENCE = 3.0
 """Seconds after which a stream is asked whether it is still there. A pulled cable closes no connection."""
 MAX_BACKLOG_BYTES = 512 << 20
@@ -27,19 +28,22 @@ HELD = 0.1
 """Within this many seconds, the same code on a regularly sampled marker stream is one marker."""
 
 
-class Link(ABC):
+class StreamConnection(ABC):
+    """An inlet that is replaced when its stream restarts. What happens to it is appended to `notices`."""
+
     role: ClassVar[Role]
     code: ClassVar[str]
 
     def __init__(self, query: LslQuery, timeout: float, notices: deque[StatusEvent]) -> None:
-        self._query, self._notices = query, notices
+        self._query = query
+        self._notices = notices
         self.inlet = Inlet(find(query, self.role, timeout), max(timeout, 2))
         self.inlet.synchronise()
         self._lost = False
-        self._heard = self._asked = self._followed = local_clock()
-        self._complaint = ""
+        self._received_at = self._probed_at = self._synchronised_at = local_clock()
+        self._last_error = ""
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._keep, name=f"lsl {query.lsl}", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=f"lsl {query.lsl}", daemon=True)
 
     def start(self) -> None:
         self.inlet.subscribe()
@@ -52,66 +56,66 @@ class Link(ABC):
         self.inlet.stream.close_stream()
 
     @abstractmethod
-    def _tend(self) -> None:
-        """Spend up to a tick on the open stream."""
+    def _poll(self) -> None:
+        """Do the open stream's periodic work, waiting for up to `TICK`."""
 
-    def _keep(self) -> None:
+    def _run(self) -> None:
         while not self._closing.is_set():
             if self._lost:
-                self._replace()
+                self._reconnect()
                 continue
             try:
-                self._tend()
+                self._poll()
                 self._follow_clock()
             except LostError:
-                self._lose()
-            if not self.inlet.local and local_clock() - max(self._heard, self._asked) > SILENCE:
-                if not pylsl.resolve_byprop("uid", self.inlet.info.uid(), timeout=LONG_WAVE):
-                    self._replace()
-                self._asked = local_clock()
+                self._mark_lost()
+            if not self.inlet.local and local_clock() - max(self._received_at, self._probed_at) > SILENCE:
+                if not pylsl.resolve_byprop("uid", self.inlet.info.uid(), timeout=SLOW_QUERY_SECONDS):
+                    self._reconnect()
+                self._probed_at = local_clock()
 
     def _follow_clock(self) -> None:
         if not self.inlet.local:
             with suppress(NoAnswerError):
                 measured, now = self.inlet.stream.time_correction(0), local_clock()
-                self.inlet.correction = eased(self.inlet.correction, measured, now - self._followed)
-                self._followed = now
+                self.inlet.correction = eased(self.inlet.correction, measured, now - self._synchronised_at)
+                self._synchronised_at = now
 
-    def _lose(self) -> None:
+    def _mark_lost(self) -> None:
         if not self._lost:
             self._lost = True
-            self._tell("lost", "error", f'LSL stream "{self._query.lsl}" is lost. It is taken up when it returns.')
+            self._notify("lost", "error", f'LSL stream "{self._query.lsl}" is lost. It is taken up when it returns.')
 
-    def _replace(self) -> None:
-        """Take up the stream's successor, if there is one."""
-        wave = WAVE if local_clock() - self._heard < SILENCE else LONG_WAVE
-        found = matching(pylsl.resolve_streams(wave), self._query, self.role)
+    def _reconnect(self) -> None:
+        """Look for the stream again, and switch to the outlet that continues it, if there is one."""
+        wait = QUERY_SECONDS if local_clock() - self._received_at < SILENCE else SLOW_QUERY_SECONDS
+        found = matching(pylsl.resolve_streams(wait), self._query, self.role)
         if not self._lost and any(info.uid() == self.inlet.info.uid() for info in found):
             return
         try:
             if successor := self._successor(found):
-                self._take_up(Inlet(successor, 2))
+                self._switch_to(Inlet(successor, 2))
         except InputError as error:
-            if str(error) != self._complaint:
-                self._complaint = str(error)
-                self._tell("changed", "error", self._complaint)
+            if str(error) != self._last_error:
+                self._last_error = str(error)
+                self._notify("changed", "error", self._last_error)
 
     def _successor(self, found: list[pylsl.StreamInfo]) -> pylsl.StreamInfo | None:
-        """Never another rig's stream: one on another machine, or one that already ran beside ours."""
+        """The outlet that continues ours. One on another machine, or one that ran beside ours, is another rig's."""
         old = self.inlet.info
-        heard = self._heard - self.inlet.correction
+        last_data = self._received_at - self.inlet.correction
         near = [info for info in found if info.hostname() == old.hostname()]
-        heirs = [info for info in near if info.source_id() == old.source_id()] or [
-            info for info in near if not old.created_at() < info.created_at() < heard
+        candidates = [info for info in near if info.source_id() == old.source_id()] or [
+            info for info in near if not old.created_at() < info.created_at() < last_data
         ]
-        if found and len(heirs) != 1:
+        if found and len(candidates) != 1:
             raise InputError(
                 f"It is not clear that {', '.join(sorted(map(describe, found)))} continues {describe(old)}. "
                 "Start that one again and close any others, or open a new session."
             )
-        return heirs[0] if heirs else None
+        return candidates[0] if candidates else None
 
-    def _take_up(self, inlet: Inlet) -> None:
+    def _switch_to(self, inlet: Inlet) -> None:
         if self.role == "eeg" and inlet.layout != self.inlet.layout:
             raise InputError(
                 f"{describe(inlet.info)} is back with other channels, units or rate, so it is not used. "
@@ -119,21 +123,24 @@ class Link(ABC):
             )
         inlet.subscribe()
         inlet.synchronise()
-        self._lose()
+        self._mark_lost()
         renamed = inlet.info.source_id() != self.inlet.info.source_id()
         note = f", now with source_id {inlet.info.source_id()}" if renamed else ""
-        self._tell("back", "info", f'LSL stream "{self._query.lsl}" is back{note}.')
-        self.inlet, self._complaint, self._heard = inlet, "", local_clock()
+        self._notify("back", "info", f'LSL stream "{self._query.lsl}" is back{note}.')
+        self.inlet = inlet
+        self._last_error = ""
+        self._received_at = local_clock()
         self._lost = False
 
-    def _tell(self, what: str, level: Level, message: str) -> None:
+    def _notify(self, what: str, level: Level, message: str) -> None:
         self._notices.append(StatusEvent(code=f"{self.code}_{what}", level=level, message=message))
 
 
-class EegLink(Link):
-    """Its user reads the inlet directly, to save a hand-over. While that user is busy, samples are set aside.
+class EegLink(StreamConnection):
+    """The session's thread reads the inlet directly, which saves a hand-over between threads.
 
-    liblsl drops the oldest samples when its buffer is full, and all of them when the outlet closes.
+    While that thread is busy, this one moves samples to a backlog, because liblsl drops the oldest samples when its
+    buffer is full, and all of them when the outlet closes.
     """
 
     role, code = "eeg", "stream"
@@ -152,15 +159,17 @@ class EegLink(Link):
         return not self._lost
 
     def read(self, wanted: int, timeout: float) -> tuple[np.ndarray, np.ndarray] | None:
-        """All that has come, once that is `wanted` samples. Stamps are as sent."""
+        """Wait for `wanted` samples, and return all that have come with their stamps as sent, or None."""
         with self._reading:
             self._read_at = local_clock()
             if not self._backlog:
                 return self._pull(wanted, timeout)
-            self._set_aside()
+            self._fill_backlog()
             samples, stamps = map(np.concatenate, zip(*self._backlog, strict=True))
             if self._dropped:
-                self._tell("overflow", "error", f"Decoding fell so far behind that {self._dropped} samples were lost.")
+                self._notify(
+                    "overflow", "error", f"Decoding fell so far behind that {self._dropped} samples were lost."
+                )
             self._backlog.clear()
             self._backlog_bytes = self._dropped = 0
             return samples, stamps
@@ -173,21 +182,21 @@ class EegLink(Link):
             # Asking for an exact number makes one call into liblsl, and leaves nothing to do when it returns.
             samples, stamps = stream.pull_chunk(timeout, max(wanted, stream.samples_available(), 1))
         except LostError:
-            self._lose()
+            self._mark_lost()
             return None
         if not len(stamps):
             return None
-        self._heard = self._read_at
+        self._received_at = self._read_at
         return np.asarray(samples), np.asarray(stamps)
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         self._closing.wait(TICK)
         if local_clock() - self._read_at > TICK:
             with self._reading:
                 self._read_at = local_clock() - TICK
-                self._set_aside()
+                self._fill_backlog()
 
-    def _set_aside(self) -> None:
+    def _fill_backlog(self) -> None:
         if piece := self._pull(0, 0):
             self._backlog.append(piece)
             self._backlog_bytes += piece[0].nbytes
@@ -197,12 +206,12 @@ class EegLink(Link):
             self._dropped += len(oldest)
 
 
-class MarkerLink(Link):
+class MarkerLink(StreamConnection):
     """Reads each marker as it comes, since a task may quit right after its last one."""
 
     role, code = "markers", "markers"
 
-    def __init__(self, query: LslQuery, timeout: float, notices: deque[StatusEvent], news: threading.Event) -> None:
+    def __init__(self, query: LslQuery, timeout: float, notices: deque[StatusEvent], wake: threading.Event) -> None:
         super().__init__(query, timeout, notices)
         if self.inlet.layout.rate and self.inlet.layout.type.casefold() == "eeg":
             raise InputError(
@@ -210,18 +219,18 @@ class MarkerLink(Link):
                 'For triggers inside it, name their channel: {"channel": "NAME"}.'
             )
         self.arrivals: deque[Arrival] = deque()
-        self._news = news
+        self._wake = wake
         self._last = ("", 0.0)
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         inlet = self.inlet
         values, stamp = inlet.stream.pull_sample(TICK)
         if values is None or stamp is None:
             return
-        self._heard = local_clock()
+        self._received_at = local_clock()
         label = marker_label(values, [channel.name for channel in inlet.layout.channels])
         held = inlet.layout.rate and label == self._last[0] and 0 <= stamp - self._last[1] < HELD
         self._last = label, stamp
         if label and not held:
-            self.arrivals.append(Arrival(label, stamp, inlet.correction, inlet.local, self._heard))
-            self._news.set()
+            self.arrivals.append(Arrival(label, stamp, inlet.correction, inlet.local, self._received_at))
+            self._wake.set()

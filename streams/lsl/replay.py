@@ -15,12 +15,15 @@ from ..source import Batch, Channel, Layout
 from .outlet import EventOutlet, eeg_outlet
 
 FASTEST = 200.0
-"""LSL cannot hold a sender back for its reader, whose buffer must last between two looks at it."""
+"""The highest speed. LSL cannot slow a sender down, so a faster one could overflow its reader's buffer."""
 CHUNK = 0.01
+"""Seconds between two pushes."""
 MARKER_LEAD = 0.25
 """In a quick replay markers go this many seconds ahead, or a small delay would put them minutes behind their EEG."""
 BETWEEN_RUNS = 2.0
+"""Seconds of stamps left out between two runs, which the receiver sees as a break."""
 LINGER = 1.5
+"""Seconds that the streams stay open at the end, so that the receiver can read the last samples."""
 
 
 class Replay:
@@ -72,7 +75,7 @@ class Replay:
         time.sleep(LINGER)
 
     def _chunks(self, size: int) -> Iterator[Batch]:
-        """Stamped from zero, each with the markers that are due by its end."""
+        """Chunks of `size` samples, stamped from zero, each with the markers that are due by its end."""
         end = -BETWEEN_RUNS
         for run in self._runs:
             shift, waiting = None, []
