@@ -12,6 +12,8 @@ from .markers import MarkerMap
 from .neural import DecoderState, ScalpPatterns
 from .rigs import LslQuery, Rig
 
+UNNAMED = "unnamed"
+"""The participant of a session that was given no code. Such sessions need not be of one person."""
 Speed = Annotated[float, Field(ge=0.1, le=10_000)]
 
 
@@ -76,7 +78,7 @@ MarkerSource = Annotated[Lsl | Annotated[TriggerChannel, Tag("<channel>")], _tol
 
 
 class SessionRequest(RequestModel):
-    participant: Name = "unnamed"
+    participant: Name = UNNAMED
     eeg: EegSource | None = None
     """May be left out only when `loop` is `behaviour`."""
     markers: MarkerSource | None = None
@@ -145,6 +147,13 @@ class Health(ResponseModel):
     """Recent median, from receiving a trial's last sample to handing its event to the subscribers."""
 
 
+class SameEeg(ResponseModel):
+    """The ids of whatever else holds a session's EEG. Deleting the session leaves these."""
+
+    sessions: list[str] = []
+    recordings: list[str] = []
+
+
 class SessionState(ResponseModel):
     id: str
     participant: str
@@ -154,6 +163,10 @@ class SessionState(ResponseModel):
     """With the present marker map and model."""
     parent: str | None = None
     """The session that this one decodes again."""
+    origin: str | None = None
+    """The id of the upload or session that its EEG first came from. Null if it recorded its own."""
+    same_eeg: SameEeg | None = None
+    """Filled in by `GET /v1/sessions/{id}`, and null elsewhere."""
     simulated: bool = False
     channels: list[str] = []
     rate: float | None = None

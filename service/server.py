@@ -4,13 +4,13 @@ import asyncio
 import gc
 import logging
 import os
-import secrets
 import socket
 import ssl
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from types import FrameType
+from typing import Any
 
 import anyio.to_thread
 import uvicorn
@@ -19,15 +19,25 @@ from ..common.errors import InputError
 from ..decoders.decoder import Decoder
 from ..schema.limits import MAX_MESSAGE_BYTES, MAX_SESSIONS
 from .api.app import create_app
+from .api.middleware.credentials import kept_secret
 from .logs import queued_logging
 from .service import Service
-from .settings import Settings, is_loopback
+from .settings import Settings
 
 THREAD_SWITCH = 0.0002
 """Seconds between thread switches. With Python's default, a busy thread holds a trial back for 5 ms at a time."""
+WINDOWS_THREAD_SWITCH = 0.001
+"""Windows waits in whole milliseconds, so a shorter interval rounds to 0, and waiting threads would spin."""
+WINDOWS_UVICORN: dict[str, Any] = {"loop": "asyncio:SelectorEventLoop", "limit_concurrency": 500}
+"""Windows' default event loop closes the listening socket for good when one client aborts its connection early
+(CPython issue 93821). The selector loop does not, but it can watch only 512 sockets there."""
+
+log = logging.getLogger("rewp")
 
 
 class Server(uvicorn.Server):
+    """uvicorn's server, made to end the sessions cleanly before it closes their subscribers' sockets."""
+
     def __init__(self, service: Service, settings: Settings, listener: socket.socket) -> None:
         config = uvicorn.Config(
             create_app(service, settings),
@@ -40,6 +50,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=2,
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
+            **(WINDOWS_UVICORN if sys.platform == "win32" else {}),
         )
         super().__init__(config)
         try:
@@ -71,11 +82,13 @@ class Server(uvicorn.Server):
 
 @contextmanager
 def open_server(settings: Settings) -> Iterator[Server]:
+    """Open the data folder and the listening socket, and close both on leaving."""
     os.umask(0o077)
-    sys.setswitchinterval(THREAD_SWITCH)
+    sys.setswitchinterval(WINDOWS_THREAD_SWITCH if sys.platform == "win32" else THREAD_SWITCH)
     with queued_logging(settings.log_level), closing(Service(settings.data)) as service, _listen(settings) as listener:
-        if not settings.token and not is_loopback(settings.host):
-            settings = settings.model_copy(update={"token": _own_token(service)})
+        if not settings.token and settings.reachable_from_outside:
+            settings = settings.model_copy(update={"token": kept_secret(service.folder.token)})
+            log.warning("Other machines can reach this service, so it needs a token. It is in %s", service.folder.token)
         yield Server(service, settings, listener)
 
 
@@ -90,12 +103,3 @@ def _listen(settings: Settings) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _own_token(service: Service) -> str:
-    """Kept in a file: out of the logs, and the same after a restart, so that clients come back by themselves."""
-    file = service.folder.token
-    if not (file.exists() and file.read_text(encoding="utf-8").strip()):
-        file.write_text(secrets.token_urlsafe(24), encoding="utf-8")
-    logging.getLogger("rewp").warning("Off loopback a token is needed. It is in %s", file)
-    return file.read_text(encoding="utf-8").strip()

@@ -37,6 +37,11 @@ class Settings(BaseSettings):
             raise ValueError("tls_key needs tls_cert")
         return self
 
+    @property
+    def reachable_from_outside(self) -> bool:
+        """Whether other machines can reach the service: directly, or through a proxy that `hosts` names."""
+        return not all(map(is_loopback, [self.host, *self.hosts]))
+
     @classmethod
     def gather(cls, config: Path | None = None, **flags: Any) -> Self:
         """Flags overrule the environment, which overrules the file."""

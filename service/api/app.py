@@ -8,9 +8,10 @@ from fastapi.security import HTTPBearer
 
 from ..service import Service
 from ..settings import Settings
-from . import jobs, library, machine, results, sessions, sockets
-from .access import AccessControl
-from .bodies import BodyLimits
+from . import catalog, jobs, library, machine, results, sessions, sockets
+from .middleware.access import AccessControl
+from .middleware.bodies import BodyLimits
+from .middleware.credentials import Credentials, kept_secret
 from .pages import add_pages
 from .problems import DOCUMENTED, answer_problems
 
@@ -31,15 +32,17 @@ def create_app(service: Service, settings: Settings) -> FastAPI:
         responses=DOCUMENTED,
     )
     app.state.service = service
+    credentials = Credentials(settings.token, kept_secret(service.folder.path / "task-key")) if settings.token else None
+    app.state.credentials = credentials
     # `AccessControl` checks the token. This only gives the reference its Authorize button.
     authorize = [Security(HTTPBearer(auto_error=False))] if settings.token else []
-    for routes in (sessions, results, jobs, library, machine):
+    for routes in (sessions, results, catalog, jobs, library, machine):
         app.include_router(routes.router, dependencies=authorize)
     app.include_router(sockets.router)
     add_pages(app)
     answer_problems(app)
     app.add_middleware(BodyLimits)
-    app.add_middleware(AccessControl, settings=settings)
+    app.add_middleware(AccessControl, settings=settings, credentials=credentials)
     if origins := [origin.rstrip("/").lower() for origin in settings.origins]:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app

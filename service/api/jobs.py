@@ -1,16 +1,20 @@
-"""Calibrations and reports."""
+"""Routes for work that is done in the background: calibrations, reports and exports."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
-from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from ...schema.jobs import Calibration, CalibrationRequest, DataRequest, Job
+from ...decoders.methods import METHODS
+from ...schema.jobs import Calibration, CalibrationRequest, Output, ReportRequest, UploadChanges
 from ...schema.limits import MAX_UPLOAD_FILES
-from ...schema.markers import MarkerMap
-from .bodies import is_multipart
-from .context import Running, returns
-from .library import FILES, store_upload
+from .context import Paging, Running, returns
+from .library import FILES, form_fields, store_upload
+from .middleware.bodies import is_multipart
+
+INERT = {
+    "Content-Security-Policy": "sandbox allow-downloads; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+}
+"""A report holds users' text, so it is served with no scripts and no access to the service."""
 
 router = APIRouter(prefix="/v1")
 
@@ -22,16 +26,15 @@ _EITHER = {"application/json": {"schema": {key: value for key, value in _SCHEMA.
     "/calibrations", tags=["calibration"], status_code=202, openapi_extra={"requestBody": {"content": _EITHER}}
 )
 async def calibrate(service: Running, request: Request) -> Calibration:
-    """From stored sessions or uploads, or from files sent along with `marker_map`, `method` and `horizon` fields."""
+    """From stored sessions or uploads, or from files that are sent along. The other fields are then form fields."""
     if not is_multipart(request.headers):
-        wanted = CalibrationRequest.model_validate_json(await request.body())
+        wanted = _with_known_method(CalibrationRequest.model_validate_json(await request.body()))
     else:
         async with request.form(max_files=MAX_UPLOAD_FILES) as form:
-            fields: dict[str, object] = {name: text for name, text in form.items() if isinstance(text, str)}
-            if "marker_map" in fields:
-                fields["marker_map"] = TypeAdapter(MarkerMap).validate_json(str(fields["marker_map"]))
-            wanted = CalibrationRequest.model_validate(fields | {"recordings": ["to come"]})
-            wanted.recordings = [(await store_upload(service, form)).id]
+            fields = form_fields(form)
+            of_upload = UploadChanges(**{name: fields.pop(name) for name in UploadChanges.model_fields & fields.keys()})
+            wanted = _with_known_method(CalibrationRequest.model_validate(fields | {"recordings": ["to come"]}))
+            wanted.recordings = [(await store_upload(service, form, of_upload)).id]
     return await run_in_threadpool(service.jobs.calibrate, wanted)
 
 
@@ -41,21 +44,70 @@ def calibration(service: Running, id: str) -> Calibration:
 
 
 @router.post("/reports", tags=["reports"], status_code=202)
-def start_report(service: Running, request: DataRequest) -> Job:
+def start_report(service: Running, request: ReportRequest) -> Output:
+    """The data of several participants make a group's report. Different tasks are pooled only if `task` names them."""
     return service.jobs.report(request)
 
 
+@router.get("/reports", tags=["reports"])
+def list_reports(service: Running, page: Paging, source: str | None = None) -> list[Output]:
+    """Newest first. `source` is the id of a session or an upload."""
+    return [service.jobs.get("report", id, Output) for id in page(service.store.ids("report", sources=source))]
+
+
 @router.get("/reports/{id}", tags=["reports"])
-def report(service: Running, id: str) -> Job:
-    return service.jobs.get("report", id, Job)
+def report(service: Running, id: str) -> Output:
+    return service.jobs.get("report", id, Output)
 
 
 @router.get("/reports/{id}/file", tags=["reports"], response_class=Response, responses=returns("text/html"))
 def report_page(service: Running, id: str) -> Response:
-    inert = "sandbox allow-downloads; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-    return FileResponse(service.jobs.report_page(id), headers={"Content-Security-Policy": inert})
+    page = service.jobs.file("report", id)
+    return FileResponse(page, headers=INERT, filename=page.name, content_disposition_type="inline")
 
 
 @router.get("/reports/{id}/numbers", tags=["reports"], response_class=Response, responses=returns("application/json"))
 def report_numbers(service: Running, id: str) -> Response:
-    return FileResponse(service.jobs.report_page(id).with_suffix(".json"))
+    return FileResponse(service.jobs.file("report", id).with_suffix(".json"))
+
+
+@router.get("/reports/{id}/files/{name:path}", tags=["reports"], response_class=Response, responses=returns("*/*"))
+def report_file(service: Running, id: str, name: str) -> Response:
+    """One of the report's `files`, as a download."""
+    path = service.jobs.file("report", id, name)
+    return FileResponse(path, headers=INERT, filename=path.name)
+
+
+@router.delete("/reports/{id}", tags=["reports"], status_code=204)
+def delete_report(service: Running, id: str) -> None:
+    service.jobs.delete("report", id)
+
+
+@router.get("/exports", tags=["exports"])
+def list_exports(service: Running, page: Paging, source: str | None = None) -> list[Output]:
+    """Newest first. `source` is the id of a session or an upload."""
+    return [service.jobs.get("export", id, Output) for id in page(service.store.ids("export", sources=source))]
+
+
+@router.get("/exports/{id}", tags=["exports"])
+def export(service: Running, id: str) -> Output:
+    return service.jobs.get("export", id, Output)
+
+
+@router.get("/exports/{id}/file", tags=["exports"], response_class=Response, responses=returns("*/*"))
+def export_file(service: Running, id: str) -> Response:
+    """A `-epo.fif` file, or a zip of a BIDS folder."""
+    path = service.jobs.file("export", id)
+    return FileResponse(path, filename=path.name)
+
+
+@router.delete("/exports/{id}", tags=["exports"], status_code=204)
+def delete_export(service: Running, id: str) -> None:
+    service.jobs.delete("export", id)
+
+
+def _with_known_method(request: CalibrationRequest) -> CalibrationRequest:
+    """Only the name is checked here. A plug-in is imported by the worker, where that delays no session."""
+    if request.method not in (names := METHODS.names()):
+        raise HTTPException(422, f"method: choose one of {', '.join(names)}, or install the plug-in that provides it.")
+    return request

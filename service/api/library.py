@@ -1,49 +1,61 @@
-"""Models and uploaded recordings."""
+"""Routes for models and uploaded recordings, and for reading the small files that a session's request needs."""
 
+import json
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from ...common.errors import InputError
-from ...common.progress import Progress
-from ...schema.jobs import StoredModel, Upload
+from ...schema.base import Name
+from ...schema.catalog import MarkerFile
+from ...schema.jobs import StoredModel, Upload, UploadChanges
 from ...schema.limits import MAX_NAME, MAX_UPLOAD_FILES
-from ...schema.neural import Quality
+from ...streams.marker_file import read_setup
 from ..service import Service
-from .context import Running, attachment, returns
+from ..storage.library import plain_name
+from .context import Paging, Running, attachment, json_list, returns
 
 FILES = {
     "multipart/form-data": {
         "schema": {
             "type": "object",
             "required": ["files"],
-            "properties": {
-                "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
-                "rig": {"type": "string"},
-            },
+            "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}},
         }
     }
 }
 BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+TAKES_FILES = {"requestBody": {"content": FILES}}
+JSON_FIELDS = ("marker_map", "log", "rewp", "report", "priors")
+"""The form fields that hold JSON. So does `rig`, unless it is a preset's name."""
+
+T = TypeVar("T")
 
 router = APIRouter(prefix="/v1")
 
 
 @router.post("/models", tags=["models"], status_code=201, openapi_extra={"requestBody": {"content": BINARY}})
 async def upload_model(
-    service: Running, request: Request, name: Annotated[str | None, Query(max_length=MAX_NAME)] = None
+    service: Running,
+    request: Request,
+    name: Annotated[str | None, Query(max_length=MAX_NAME)] = None,
+    participant: Name | None = None,
 ) -> StoredModel:
     """The body is the model's file."""
-    return await run_in_threadpool(service.library.add_model, await request.body(), name)
+    return await run_in_threadpool(service.library.add_model, await request.body(), name, (), participant)
 
 
-@router.get("/models", tags=["models"])
-def list_models(service: Running) -> list[StoredModel]:
-    return service.library.models()
+@router.get("/models", tags=["models"], response_model=list[StoredModel])
+def list_models(service: Running, page: Paging, participant: str | None = None, brief: bool = False) -> Response:
+    """Newest first. `brief` leaves out the scalp patterns and the calibration curve."""
+    ids = page(service.store.ids("model", participant=participant))
+    return json_list(service.listing.documents("model", ids, brief))
 
 
 @router.get("/models/{id}", tags=["models"])
@@ -59,8 +71,8 @@ def model_file(service: Running, id: str) -> Response:
 @router.get("/models/{id}/figure", tags=["models"], response_class=Response, responses=returns("image/png"))
 def model_figure(service: Running, id: str) -> Response:
     """The calibration's summary."""
-    figure = service.workers.run(_draw, service.library.model(id).quality)
-    return Response(figure, media_type="image/png", headers={"Cache-Control": "private, max-age=86400"})
+    headers = {"Cache-Control": "private, max-age=86400"}
+    return Response(service.library.figure(id), media_type="image/png", headers=headers)
 
 
 @router.delete("/models/{id}", tags=["models"], status_code=204)
@@ -69,36 +81,80 @@ def delete_model(service: Running, id: str) -> None:
     service.library.delete_model(id)
 
 
-@router.post("/recordings", tags=["recordings"], status_code=201, openapi_extra={"requestBody": {"content": FILES}})
+@router.post("/recordings", tags=["recordings"], status_code=201, openapi_extra=TAKES_FILES)
 async def upload_recordings(service: Running, request: Request) -> Upload:
-    """All parts of one person's runs, or a zip of them. A TOML file among them is their marker map."""
+    """All parts of the runs, or a zip of them. A marker file and the task's logs may be among them.
+
+    The fields that PATCH takes may be sent as form fields, with objects written as JSON.
+    """
     async with request.form(max_files=MAX_UPLOAD_FILES) as form:
-        return await store_upload(service, form)
+        return await store_upload(service, form, UploadChanges.model_validate(form_fields(form)))
 
 
-@router.get("/recordings", tags=["recordings"])
-def list_recordings(service: Running) -> list[Upload]:
-    return service.library.uploads()
+@router.get("/recordings", tags=["recordings"], response_model=list[Upload])
+def list_recordings(service: Running, page: Paging, participant: str | None = None) -> Response:
+    """Newest first."""
+    ids = page(service.store.ids("recording", participant=participant))
+    return json_list(service.listing.documents("recording", ids))
+
+
+@router.get("/recordings/{id}", tags=["recordings"])
+def recordings(service: Running, id: str) -> Upload:
+    return service.library.upload(id)
+
+
+@router.patch("/recordings/{id}", tags=["recordings"])
+def change_recordings(service: Running, id: str, changes: UploadChanges) -> Upload:
+    """Later replays, calibrations, reports and exports use what is saved here."""
+    with service.usage.reading([id]):
+        return service.library.change_upload(id, changes)
 
 
 @router.delete("/recordings/{id}", tags=["recordings"], status_code=204)
 def delete_recordings(service: Running, id: str) -> None:
-    service.jobs.refuse_if_reading(id)
-    service.library.delete_upload(id)
-    service.jobs.delete_reports(id)
+    """Also removes its reports and exports. Sessions that replayed it keep their own copy of the EEG."""
+    service.deletion.upload(id)
 
 
-async def store_upload(service: Service, form: FormData) -> Upload:
-    files = [(part.filename or "", part.file) for _, part in form.multi_items() if isinstance(part, UploadFile)]
-    if not files:
-        raise InputError("No file came with the request. Send them as multipart `files`.")
-    rig = form.get("rig")
-    return await run_in_threadpool(service.library.add_upload, files, rig if isinstance(rig, str) and rig else None)
+@router.post("/marker_maps", tags=["sessions"], openapi_extra=TAKES_FILES)
+async def read_marker_file(request: Request) -> MarkerFile:
+    """Reads one marker file (TOML, JSON or a table) into the fields of a session's request. Nothing is stored."""
+    setup = await _read_one_file(request, read_setup)
+    return MarkerFile(marker_map=setup.marker_map, rig=setup.rig, rewp=setup.rewp)
 
 
-def _draw(quality: Quality, progress: Progress) -> bytes:
-    from ...calibration.figure import draw_summary
+def form_fields(form: FormData) -> dict[str, Any]:
+    """The fields of a form that are neither files nor empty."""
+    fields: dict[str, Any] = {name: text for name, text in form.items() if isinstance(text, str) and text}
+    for name, text in fields.items():
+        if name in JSON_FIELDS or (name == "rig" and text.lstrip().startswith("{")):
+            try:
+                fields[name] = json.loads(text)
+            except (ValueError, RecursionError) as error:
+                raise InputError(f"The form field `{name}` is not valid JSON: {error}. Correct it.") from None
+    return fields
 
-    with TemporaryDirectory() as folder:
-        draw_summary(quality, path := Path(folder) / "summary.png")
-        return path.read_bytes()
+
+async def store_upload(service: Service, form: FormData, given: UploadChanges) -> Upload:
+    files = [(part.filename or "", part.file) for part in _files(form)]
+    return await run_in_threadpool(service.library.add_upload, files, given)
+
+
+def _files(form: FormData) -> list[UploadFile]:
+    if files := [part for _, part in form.multi_items() if isinstance(part, UploadFile)]:
+        return files
+    raise InputError("No file came with the request. Send them as multipart `files`.")
+
+
+async def _read_one_file(request: Request, read: Callable[[Path], T]) -> T:
+    """Give the form's file to a reader under its own name, since that tells its format and stands in any message."""
+
+    def save_and_read(part: UploadFile) -> T:
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, plain_name(part.filename or "", Path(scratch)))
+            with path.open("wb") as saved:
+                shutil.copyfileobj(part.file, saved)
+            return read(path)
+
+    async with request.form(max_files=1) as form:
+        return await run_in_threadpool(save_and_read, _files(form)[0])

@@ -1,10 +1,8 @@
 """The dashboard, the tasks and the API reference. None needs the internet."""
 
 import mimetypes
-from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
-from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -18,6 +16,8 @@ PAGE_HEADERS = {
 
 
 class Pages(StaticFiles):
+    """Static files with headers that keep outside scripts and frames away from them."""
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(PAGE_HEADERS)
@@ -35,11 +35,5 @@ def add_pages(app: FastAPI) -> None:
         return await pages.get_response("index.html", request.scope)
 
     @app.get("/docs", include_in_schema=False)
-    async def reference(token: str = "") -> Response:
-        return get_swagger_ui_html(
-            openapi_url="/openapi.json" + (f"?{urlencode({'token': token})}" if token else ""),
-            title="rewp API",
-            swagger_js_url="/static/docs/swagger-ui-bundle.js",
-            swagger_css_url="/static/docs/swagger-ui.css",
-            swagger_favicon_url="/static/docs/favicon.png",
-        )
+    async def reference(request: Request) -> Response:
+        return await pages.get_response("reference.html", request.scope)

@@ -16,23 +16,9 @@ def open_session(service: Running, request: SessionRequest) -> SessionState:
     return service.sessions.open(request)
 
 
-@router.get("")
-def list_sessions(service: Running) -> list[SessionState]:
-    """Newest first."""
-    return service.sessions.states()
-
-
 @router.get("/{id}")
 def session_state(service: Running, id: str) -> SessionState:
-    return service.sessions.state(id)
-
-
-@router.delete("/{id}", status_code=204)
-def delete_session(service: Running, id: str) -> None:
-    """Removes its events, recordings and reports. Models calibrated from it stay."""
-    service.jobs.refuse_if_reading(id)
-    service.sessions.delete(id)
-    service.jobs.delete_reports(id)
+    return service.listing.with_same_eeg(service.sessions.state(id))
 
 
 @router.post("/{id}/stop")

@@ -13,7 +13,7 @@ def serve(
     host: Annotated[str | None, typer.Option(help="Where to listen.  [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, typer.Option(help="0 takes a free one.  [default: 8420]")] = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Sessions and models.  [default: rewp-data]")] = None,
-    token: Annotated[str | None, typer.Option(help="Required of all clients. Made for you off loopback.")] = None,
+    token: Annotated[str | None, typer.Option(help="Required of all clients. Made for you if needed.")] = None,
     hosts: Annotated[str | None, typer.Option(metavar="NAME,...", help="Other names of this machine.")] = None,
     origins: Annotated[str | None, typer.Option(metavar="URL,...", help="Outside pages that may connect.")] = None,
     tls_cert: Annotated[Path | None, typer.Option(metavar="PEM", help="Serve HTTPS with this certificate.")] = None,

@@ -1,45 +1,50 @@
-"""Calibrations and reports, in the background."""
+"""The queue of background jobs: calibrations, reports and exports."""
 
 import logging
-import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ...common.errors import BusyError, ConflictError, InputError, NotFoundError
 from ...common.progress import Progress
-from ...decoders.model_file import Model
-from ...engine.marker import label_key
-from ...engine.marker_map import EYE_CUES
-from ...schema.jobs import Calibration, CalibrationRequest, DataRequest, Job
-from ...schema.limits import MAX_WAITING_JOBS
-from ...streams.runs import Run
+from ...schema.jobs import Calibration, CalibrationRequest, ExportRequest, Job, Output, ReportRequest
+from ...schema.limits import MAX_WAITING_JOBS, MAX_WORKERS
 from .. import metrics
-from ..session.manager import Sessions
 from ..storage.folder import DataFolder, new_id
 from ..storage.library import Library
-from ..storage.recording_set import RecordingSet, joined, session_material
+from ..storage.removal import remove
 from ..storage.store import Store
-from .workers import Workers
+from ..storage.usage import Usage
+from . import work
+from .inputs import Inputs, PersonData, file_stem, one_person
+from .workers import WorkerPool
 
-AT_ONCE = 2
+OutputKind = Literal["report", "export"]
+OUTPUT_KINDS: tuple[OutputKind, ...] = ("report", "export")
 SomeJob = TypeVar("SomeJob", bound=Job)
-Kind = Literal["calibration", "report"]
+Work = Callable[[Progress], dict[str, Any]]
+"""Does a job, and returns the fields that it fills in."""
 
 log = logging.getLogger("rewp")
 
 
 class Jobs:
     def __init__(
-        self, folder: DataFolder, store: Store, library: Library, sessions: Sessions, workers: Workers
+        self, folder: DataFolder, store: Store, library: Library, inputs: Inputs, usage: Usage, workers: WorkerPool
     ) -> None:
-        self._folder, self._store, self._library, self._sessions = folder, store, library, sessions
+        self._folder = folder
+        self._store = store
+        self._library = library
+        self._inputs = inputs
+        self._usage = usage
         self._workers = workers
-        self._running: dict[str, Job] = {}
-        self._queue = ThreadPoolExecutor(AT_ONCE, "job")
+        self._unsaved: dict[tuple[str, str], Job] = {}
+        """By kind and id, the jobs that are running, and those whose result the disk refused."""
+        self._queue = ThreadPoolExecutor(MAX_WORKERS - 1, "job")  # One worker stays free for uploads and figures.
 
     def close(self) -> None:
         self._queue.shutdown(wait=False, cancel_futures=True)
@@ -47,131 +52,146 @@ class Jobs:
         self._queue.shutdown()
 
     def calibrate(self, request: CalibrationRequest) -> Calibration:
-        material, sources = self._material(request), request.sessions + request.recordings
-        job = Calibration(id=new_id(), sources=[*sources, *filter(None, [request.eyes])])
-        priors = [self._library.model_file(id) for id in request.priors]
-        eyes = self._eyes(request.eyes) if request.eyes else None
+        job = Calibration(id=new_id(), sources=[*request.sources, *filter(None, [request.eyes])])
+        with self._starting("calibration", job) as start:
+            person = one_person(self._inputs.people(request))
+            priors = [self._library.model_file(id) for id in request.priors]
+            eyes = self._inputs.eye_run(request.eyes) if request.eyes else None
 
-        def work(progress: Progress) -> None:
-            file = self._workers.run(_calibrate, material, request, priors, eyes, progress=progress)
-            model = self._library.add_model(file, request.name or material.name, sources)
-            job.model, job.quality = model.id, model.quality
+            def calibrate(progress: Progress) -> dict[str, Any]:
+                file = self._workers.run(work.calibrate, person, request, priors, eyes, progress=progress)
+                model = self._library.add_model(file, request.name or person.name, request.sources, person.participant)
+                return {"model": model.id, "quality": model.quality}
 
-        return self._submit("calibration", job, work)
+            start(calibrate)
+        return job
 
-    def report(self, request: DataRequest) -> Job:
-        material, job = self._material(request), Job(id=new_id(), sources=request.sessions + request.recordings)
-        page = self._folder.report(job.id)
-        return self._submit(
-            "report", job, lambda progress: self._workers.run(_report, material, page, progress=progress)
-        )
+    def report(self, request: ReportRequest) -> Output:
+        return self._start_output("report", request, work.report)
 
-    def get(self, kind: Kind, id: str, shape: type[SomeJob]) -> SomeJob:
-        if (job := self._running.get(id)) and type(job) is shape:
-            return shape.model_validate(job.model_dump())
+    def get(self, kind: str, id: str, shape: type[SomeJob]) -> SomeJob:
+        if isinstance(job := self._unsaved.get((kind, id)), shape):
+            return job
         if (job := self._store.find(kind, id, shape)) is None:
             raise NotFoundError(f"There is no {kind} {id[:80]!r}. Start one with POST /v1/{kind}s.")
         if job.status == "running":
             job.status, job.error = "failed", "The service stopped before this was done. Ask for it again."
         return job
 
-    def report_page(self, id: str) -> Path:
-        if (job := self.get("report", id, Job)).status != "done":
-            raise ConflictError(job.error or "The report is still being written. Ask again when it is done.")
-        return self._folder.report(job.id)
+    def file(self, kind: OutputKind, id: str, name: str | None = None) -> Path:
+        """One of the files of a finished report or export. By default the first, which is the main one."""
+        job = self.get(kind, id, Output)
+        if job.status != "done":
+            raise ConflictError(job.error or f"The {kind} is still being written. Ask again when it is done.")
+        name = name or next(iter(job.files), "")
+        path = self._place(kind, job.id) / name
+        if name not in job.files or not path.is_file():
+            raise NotFoundError(f"The {kind} has no file {name[:80]!r}. Its `files` lists them.")
+        return path
 
-    def refuse_if_reading(self, source: str) -> None:
-        if any(source in job.sources for job in list(self._running.values())):
-            raise ConflictError("A calibration or a report is reading it. Wait until that is done.")
-        self._sessions.refuse_if_replaying(source)
+    def delete(self, kind: OutputKind, id: str) -> None:
+        if self.get(kind, id, Output).status == "running":
+            raise ConflictError(f"The {kind} is still being written. Delete it when it is done.")
+        remove(self._place(kind, id))
+        self._forget(kind, id)
 
-    def delete_reports(self, source: str) -> None:
-        """A report shows its participant's data, so it goes with them."""
-        for job in self._store.newest_first("report", Job):
-            if source in job.sources:
-                shutil.rmtree(self._folder.report(job.id).parent, ignore_errors=True)
-                self._store.erase(job.id)
+    @contextmanager
+    def deleting_outputs(self, sources: Sequence[str]) -> Iterator[None]:
+        """Remove the files of these sources' reports and exports now, and their entries on leaving.
 
-    def _material(self, request: DataRequest) -> RecordingSet:
-        parts = [*map(self._session, request.sessions), *map(self._upload, request.recordings)]
-        return joined(parts, request.marker_map, request.rig)
+        The caller removes more files in between, which on a full disk makes the room that the database needs.
+        """
+        outputs = {
+            (kind, id) for kind in OUTPUT_KINDS for source in sources for id in self._store.ids(kind, sources=source)
+        }
+        with ExitStack() as on_leaving:
+            for kind, id in outputs:
+                remove(self._place(kind, id))
+                on_leaving.callback(self._forget, kind, id)
+            yield
 
-    def _session(self, id: str) -> RecordingSet:
-        if session := self._sessions.live.get(id):
-            with suppress(OSError):
-                session.recorder.flush()
-        return session_material(self._folder, self._sessions.record(id))
+    def _place(self, kind: OutputKind, id: str) -> Path:
+        return self._folder.path / f"{kind}s" / id
 
-    def _upload(self, id: str) -> RecordingSet:
-        upload = self._library.upload(id)
-        return RecordingSet(self._library.files(upload), upload.marker_map or {}, upload.rig, upload.runs[0].name)
+    def _forget(self, kind: str, id: str) -> None:
+        self._store.erase(id)
+        self._unsaved.pop((kind, id), None)
 
-    def _eyes(self, id: str) -> RecordingSet:
-        with suppress(NotFoundError):
-            return self._upload(id)
-        return self._session(id)
+    def _start_output(
+        self, kind: OutputKind, request: ReportRequest | ExportRequest, write: Callable[..., list[str]]
+    ) -> Output:
+        job = Output(id=new_id(), sources=request.sources)
+        with self._starting(kind, job) as start:
+            people = self._inputs.people(request)
+            job.name = request.name or _name_for(people)
+            job.participants = [person.name for person in people]
+            folder = self._place(kind, job.id)
+            arguments = people, request, job.name, folder / file_stem(f"{kind} {job.name}")
 
-    def _submit(self, kind: Kind, job: SomeJob, work: Callable[[Progress], None]) -> SomeJob:
-        if len(self._running) >= MAX_WAITING_JOBS:
-            raise BusyError(f"{MAX_WAITING_JOBS} jobs are waiting, which is the limit. Ask again when one is done.")
-        self._store.put(kind, job.id, job)
-        self._running[job.id] = job
-        self._queue.submit(self._carry_out, kind, job, work)
+            def write_files(progress: Progress) -> dict[str, Any]:
+                folder.mkdir(parents=True)
+                with ExitStack() as on_failure:
+                    on_failure.callback(remove, folder)
+                    files = self._workers.run(write, *arguments, progress=progress)
+                    on_failure.pop_all()
+                return {"files": files}
+
+            start(write_files)
         return job
 
-    def _carry_out(self, kind: Kind, job: Job, work: Callable[[Progress], None]) -> None:
-        def progress(done: float, step: str) -> None:
-            job.progress, job.step = done, step
+    @contextmanager
+    def _starting(self, kind: str, job: Job) -> Iterator[Callable[[Work], None]]:
+        """Gives the function that queues the job. From now until the job ends, its sources cannot be deleted."""
+        if sum(other.status == "running" for other in list(self._unsaved.values())) >= MAX_WAITING_JOBS:
+            raise BusyError(f"{MAX_WAITING_JOBS} jobs are waiting, which is the limit. Ask again when one is done.")
+        with ExitStack() as holding:
+            holding.enter_context(self._usage.reading(job.sources))
 
-        progress(0, "Starting")
-        try:
-            work(progress)
-            job.progress, job.step, job.status = 1, "Done", "done"
-        except (InputError, OSError, sqlite3.Error) as error:
-            job.error, job.status = str(error), "failed"
-        except Exception:
-            log.exception("The %s %s failed", kind, job.id)
-            job.error, job.status = "An internal error ended it; the server's log has it.", "failed"
-        log.info("The %s %s is %s%s", kind, job.id, job.status, f": {job.error!r}" if job.error else "")
-        metrics.JOBS.labels(kind, job.status).inc()
-        self._store.put(kind, job.id, job)
-        del self._running[job.id]
+            def start(work: Work) -> None:
+                job.created = datetime.now(UTC)
+                self._store.put(kind, job.id, job)
+                self._unsaved[kind, job.id] = job
+                self._queue.submit(self._run, kind, job, work, holding.pop_all())
 
+            yield start
 
-def _calibrate(
-    material: RecordingSet,
-    request: CalibrationRequest,
-    priors: list[bytes],
-    eyes: RecordingSet | None,
-    progress: Progress,
-) -> bytes:
-    from ...calibration.calibrate import calibrate
-
-    return calibrate(
-        material.runs(),
-        material.marker_map,
-        method=request.method,
-        horizon=request.horizon,
-        priors=[Model.from_bytes(prior) for prior in priors],
-        eyes=_cued_run(eyes.runs()) if eyes else None,
-        progress=progress,
-    ).to_bytes()
+    def _run(self, kind: str, job: Job, work: Work, holding: ExitStack) -> None:
+        """The job shows as finished only once its sources are released, so that they can be deleted at once."""
+        with holding:
+            finished = job.model_copy(update=_outcome(kind, job, work))
+            try:
+                self._store.put(kind, job.id, finished)
+                saved = True
+            except sqlite3.Error as error:
+                log.error("The result of %s %s is kept only in memory: %s", kind, job.id, error)
+                metrics.STORAGE_ERRORS.inc()
+                saved = False
+        if saved:
+            self._unsaved.pop((kind, job.id), None)
+        elif (kind, job.id) in self._unsaved:
+            self._unsaved[kind, job.id] = finished
+        log.info("The %s %s is %s", kind, job.id, finished.status)
+        metrics.JOBS.labels(kind, finished.status).inc()
 
 
-def _cued_run(runs: list[Run]) -> Run:
-    """The last that holds the eye page's cues, since a session may have gone on to other things."""
+def _outcome(kind: str, job: Job, work: Work) -> dict[str, Any]:
+    """Do the work, and return the fields of the job that has ended."""
 
-    def cued(run: Run) -> bool:
-        return any(label_key(marker.label) in EYE_CUES for batch in run.batches() for marker in batch.markers)
+    def progress(done: float, step: str) -> None:
+        job.progress, job.step = done, step
 
-    return next(filter(cued, reversed(runs)), runs[0])
+    progress(0, "Starting")
+    try:
+        return work(progress) | {"status": "done", "progress": 1.0, "step": "Done"}
+    except (InputError, OSError, sqlite3.Error) as error:
+        return {"status": "failed", "error": str(error)}
+    except Exception:
+        log.exception("The %s %s failed", kind, job.id)
+        return {"status": "failed", "error": "An internal error ended it; the server's log has it."}
 
 
-def _report(material: RecordingSet, page: Path, progress: Progress) -> None:
-    from ...analysis.report.build import report_people
-    from ...streams.marker_file import Setup
-    from ...streams.study import Dataset
-
-    page.parent.mkdir(parents=True)
-    people = {material.name: lambda: Dataset(material.runs(), Setup(material.marker_map))}
-    report_people(people, page, title=material.name, progress=progress)
+def _name_for(people: Sequence[PersonData]) -> str:
+    """Who and when, as in `p01 2027-01-04`. The date is that of the latest session or upload, in local time."""
+    latest = max(source.created for person in people for source in person.sources)
+    who = people[0].name if len(people) == 1 else f"{len(people)} participants"
+    return f"{who} {latest.astimezone():%Y-%m-%d}"

@@ -25,6 +25,7 @@ from ..storage.folder import DataFolder, new_id
 from ..storage.journal import UNKNOWN_TAIL, salvage
 from ..storage.library import Library
 from ..storage.records import RunRecord, SessionRecord
+from ..storage.removal import remove
 from ..storage.store import Store
 from ..storage.writer import StorageWriter
 from .event_log import EventLog
@@ -119,7 +120,7 @@ class Sessions:
     def delete(self, id: str) -> None:
         with self._claim(id):
             self.record(id)
-            shutil.rmtree(self._folder.session(id).path, ignore_errors=True)
+            remove(self._folder.session(id).path)
             self._store.erase(id)
             log.info("Session %s is deleted", id)
 
@@ -160,11 +161,6 @@ class Sessions:
     def state(self, id: str) -> SessionState:
         return session.state() if (session := self.live.get(id)) else self.record(id).state
 
-    def states(self) -> list[SessionState]:
-        states = {record.state.id: record.state for record in self._store.newest_first("session", SessionRecord)}
-        states |= {id: session.state() for id, session in list(self.live.items())}
-        return sorted(states.values(), key=lambda state: state.created, reverse=True)
-
     def events(self, id: str) -> EventLog:
         if session := self.live.get(id):
             return session.events
@@ -183,7 +179,10 @@ class Sessions:
             id=new_id(), participant=request.participant, status="running", created=datetime.now(UTC), request=request
         )
         record = SessionRecord(state=state)
+        if isinstance(request.eeg, Replayed):
+            state.origin = request.eeg.recording
         if parent:
+            state.origin = parent.state.origin or parent.state.id
             state.parent, record.yoked = parent.state.id, parent.yoked
         elif request.yoked_to:
             record.yoked = self._estimates(request.yoked_to)

@@ -1,82 +1,132 @@
-"""Models and uploaded recordings."""
+"""The models and the uploaded recordings that a service keeps."""
 
+import itertools
 import shutil
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from ...common.errors import InputError
+from ...common.errors import BusyError, InputError
 from ...common.progress import Progress
 from ...decoders.model_file import Model
-from ...engine.marker_map import Translator
-from ...schema.jobs import RunSummary, StoredModel, Upload
-from ...schema.limits import MAX_NAME, MAX_UPLOAD_BYTES
-from ...schema.markers import MarkerMap
-from ...schema.rigs import Rig
-from ...streams.files import find_recordings
-from ...streams.files.archive import unpack
-from ...streams.marker_file import read_setup
-from ...streams.runs import Run, open_runs
-from ..jobs.workers import Workers
+from ...engine.marker_map import keyed
+from ...schema.jobs import StoredModel, Upload, UploadChanges
+from ...schema.limits import MAX_NAME, MAX_WAITING_JOBS
+from ...schema.neural import Quality
+from ..jobs.workers import WorkerPool
 from .folder import DataFolder, new_id
+from .removal import remove
 from .store import Store
+from .survey import survey_again, survey_files
+
+FIGURES_KEPT = 64
+"""How many drawn figures stay in memory, at about 100 kB each."""
 
 
 class Library:
-    def __init__(self, folder: DataFolder, store: Store, workers: Workers) -> None:
-        self._folder, self._store, self._workers = folder, store, workers
+    def __init__(self, folder: DataFolder, store: Store, workers: WorkerPool) -> None:
+        self._folder = folder
+        self._store = store
+        self._workers = workers
+        self._places = threading.Semaphore(MAX_WAITING_JOBS)
+        self._naming = threading.Lock()
+        self._drawing = threading.Lock()
+        self._changing = threading.Lock()
+        self._figure = lru_cache(FIGURES_KEPT)(lambda id: workers.run(_draw, self.model(id).quality))
 
-    def add_model(self, file: bytes, name: str | None, sources: Sequence[str] = ()) -> StoredModel:
+    def add_model(
+        self, file: bytes, name: str | None, sources: Sequence[str] = (), participant: str | None = None
+    ) -> StoredModel:
+        """Store a model's file. If its name is taken, it gets a number, as in `p01 (2)`."""
         id, quality = new_id(), Model.from_bytes(file).quality
-        model = StoredModel(id=id, created=datetime.now(UTC), name=name or id, quality=quality, sources=list(sources))
-        self._store.put_model_file(id, file)
-        self._store.put("model", id, model)
+        with self._naming:
+            taken = {name for (name,) in self._store.fields("model", "name")}
+            names = itertools.chain([name or id], (f"{name} ({number})" for number in itertools.count(2)))
+            model = StoredModel(
+                id=id,
+                created=datetime.now(UTC),
+                name=next(free for free in names if free not in taken),
+                participant=participant,
+                quality=quality,
+                sources=list(sources),
+            )
+            self._store.put("model", id, model, file)
         return model
 
     def model(self, id: str) -> StoredModel:
         return self._store.get("model", id, StoredModel)
 
+    def latest_model(self, participant: str) -> StoredModel | None:
+        return next(map(self.model, self._store.ids("model", participant=participant)), None)
+
     def model_file(self, id: str) -> bytes:
         return self._store.model_file(id)
 
-    def models(self) -> list[StoredModel]:
-        return self._store.newest_first("model", StoredModel)
+    def figure(self, id: str) -> bytes:
+        """The summary of a model's calibration, as a PNG. Figures are drawn in turn, so each is drawn only once."""
+        with self._place_in_queue(), self._drawing:
+            return self._figure(self.model(id).id)
 
     def delete_model(self, id: str) -> None:
         self._store.erase(self.model(id).id)
+        self._figure.cache_clear()
 
-    def add_upload(self, files: Iterable[tuple[str, BinaryIO]], rig: str | Rig | None = None) -> Upload:
-        id = new_id()
-        folder = self._folder.upload(id)
+    def add_upload(self, files: Iterable[tuple[str, BinaryIO]], given: UploadChanges) -> Upload:
+        """Store files by name and content. What is `given` overrules a marker file among them."""
+        upload = Upload(id=new_id(), created=datetime.now(UTC), runs=[])
+        folder = self._folder.upload(upload.id)
         folder.mkdir(parents=True)
         try:
             for name, content in files:
-                with (folder / _plain_name(name, folder)).open("xb") as saved:
+                with (folder / plain_name(name, folder)).open("xb") as saved:
                     shutil.copyfileobj(content, saved)
-            upload = self._workers.run(_survey, folder, rig)
-            self._store.put("recording", id, upload)
+            with self._place_in_queue():
+                upload = self._workers.run(survey_files, folder, upload, given)
+            self._store.put("recording", upload.id, upload)
         except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)  # Whatever stays is cleared at the next start.
             raise
+        return upload
+
+    def change_upload(self, id: str, changes: UploadChanges) -> Upload:
+        """Keep another map, rig, participant or log mapping. A change that the files do not fit is refused."""
+        keyed(changes.marker_map or {})
+        with self._place_in_queue(), self._changing:
+            before = self.upload(id)
+            upload = changes.applied_to(before)
+            if upload.rig != before.rig or (upload.logs and changes.model_fields_set & {"log", "marker_map"}):
+                upload = self._workers.run(survey_again, self._folder.upload(id), upload)
+            self._store.put("recording", id, upload)
         return upload
 
     def upload(self, id: str) -> Upload:
         return self._store.get("recording", id, Upload)
 
-    def uploads(self) -> list[Upload]:
-        return self._store.newest_first("recording", Upload)
-
     def files(self, upload: Upload) -> list[Path]:
         return [self._folder.upload(upload.id) / run.name for run in upload.runs]
 
     def delete_upload(self, id: str) -> None:
-        shutil.rmtree(self._folder.upload(self.upload(id).id), ignore_errors=True)
+        remove(self._folder.upload(self.upload(id).id))
         self._store.erase(id)
 
+    @contextmanager
+    def _place_in_queue(self) -> Iterator[None]:
+        """Each request that waits for a worker holds one of the server's threads, so only so many may wait."""
+        if not self._places.acquire(blocking=False):
+            raise BusyError(f"{MAX_WAITING_JOBS} uploads and figures are waiting, which is the limit. Ask again soon.")
+        try:
+            yield
+        finally:
+            self._places.release()
 
-def _plain_name(given: str, folder: Path) -> str:
-    """Only the last part, by either system's separators, so that it cannot name a place."""
+
+def plain_name(given: str, folder: Path) -> str:
+    """The last part of an uploaded file's name, by either system's separators, so that it stays inside `folder`."""
     name = PureWindowsPath(given).name
     if not name.strip(". ") or not name.isprintable() or len(name.encode()) > MAX_NAME or set(name) & set('<>:"|?*'):
         raise InputError(f"{given[:80]!r} cannot be a file's name. Rename the file.")
@@ -85,37 +135,9 @@ def _plain_name(given: str, folder: Path) -> str:
     return name
 
 
-def _survey(folder: Path, rig: str | Rig | None, progress: Progress) -> Upload:
-    """Reads every run to its end, so that a faulty one is refused now and not in the middle of a session."""
-    room = MAX_UPLOAD_BYTES
-    for archive in [path for path in folder.iterdir() if path.suffix.casefold() == ".zip"]:
-        unpack(archive, folder, room)
-        archive.unlink()
-        room = MAX_UPLOAD_BYTES - sum(path.stat().st_size for path in folder.rglob("*"))
-    if not (paths := find_recordings(folder)):
-        raise InputError("No recording is among these files. docs/recordings.md lists the formats; send all parts.")
-    maps = [path for path in folder.rglob("*") if path.suffix.casefold() == ".toml" and not path.name.startswith(".")]
-    if len(maps) > 1:
-        raise InputError(f"{maps[0].name} and {maps[1].name} could both be the marker map. Upload one of them.")
-    setup = read_setup(maps[0] if maps else None, None)
-    runs = [
-        RunSummary(
-            name=run.path.relative_to(folder).as_posix(),
-            rate=run.rate,
-            seconds=run.sample_count / run.rate,
-            channels=run.channels,
-            labels=_labels(run, setup.marker_map),
-        )
-        for run in open_runs(paths, rig or setup.rig, within=folder)
-    ]
-    return Upload(
-        id=folder.name, created=datetime.now(UTC), runs=runs, marker_map=setup.marker_map or None, rig=rig or setup.rig
-    )
+def _draw(quality: Quality, progress: Progress) -> bytes:
+    from ...calibration.figure import draw_summary
 
-
-def _labels(run: Run, marker_map: MarkerMap) -> dict[str, int]:
-    translator = Translator(marker_map)
-    for batch in run.batches():
-        for marker in batch.markers:
-            translator.translate(marker)
-    return translator.labels()
+    with TemporaryDirectory() as folder:
+        draw_summary(quality, path := Path(folder) / "summary.png")
+        return path.read_bytes()

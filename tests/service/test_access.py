@@ -28,15 +28,42 @@ def guarded(tmp_path_factory):
 
 
 def test_every_route_but_liveness_and_the_pages_needs_the_token(guarded):
-    paths = guarded.call("GET", "/openapi.json")["paths"] | {"/docs": ["get"], "/openapi.json": ["get"]}
+    paths = guarded.call("GET", "/openapi.json")["paths"] | {"/openapi.json": ["get"]}
     for path, methods in paths.items():
         for method in methods:
             for headers in ({}, {"Authorization": f"Bearer {TOKEN}x"}):
-                answer = guarded.stranger.request(method, path.format(id=guarded.session), headers=headers)
+                answer = guarded.stranger.request(method, path.format(id=guarded.session, name="x"), headers=headers)
                 assert answer.status_code == (200 if path == "/healthz" else 401), (method, path)
     assert guarded.stranger.get("/").is_success
     assert guarded.stranger.get("/static/rewp.js").is_success
     assert guarded.stranger.get("/v1/sessions", params={"token": TOKEN}).is_success
+
+
+def test_a_task_token_runs_its_own_sessions_task_and_nothing_else(guarded):
+    id = guarded.open(**INGEST, task={"name": "reversal"})
+    token = guarded.call("GET", f"/v1/sessions/{id}/task_token")["token"]
+    headers = {"Authorization": f"Bearer {token}"}
+    allowed = set()
+    for path, methods in guarded.call("GET", "/openapi.json")["paths"].items():
+        for method in methods:
+            own, other = (
+                guarded.stranger.request(method, path.format(id=each, name="unnamed"), headers=headers).status_code
+                for each in (id, guarded.session)
+            )
+            assert other == 403 or path in ("/healthz", "/v1/clock")
+            allowed |= {path.removeprefix("/v1/sessions/{id}")} if own != 403 else set()
+    assert allowed - {"/hold"} == {"", "/next", "/markers", "/notes", "/healthz", "/v1/clock"}
+    for route in ("events", "traces"):
+        with pytest.raises(InvalidStatus, match="403"):
+            guarded.socket(id, route, additional_headers=headers)
+    with guarded.socket(id, "ingest", additional_headers=headers) as socket:
+        assert "ready" in socket.recv(20)
+
+    moved = token.replace(id, guarded.session)
+    assert guarded.stranger.get(f"/v1/sessions/{guarded.session}", params={"token": moved}).status_code == 401
+    guarded.act(id, "stop")
+    guarded.call("DELETE", f"/v1/sessions/{id}")
+    assert guarded.stranger.get(f"/v1/sessions/{id}", headers=headers).status_code == 404
 
 
 @pytest.mark.parametrize("route", ["events", "traces", "ingest"])
@@ -70,8 +97,9 @@ def test_data_files_are_private_to_their_owner(guarded):
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
 
-def test_off_loopback_a_token_is_made_and_kept_out_of_the_log(tmp_path):
-    with Server(tmp_path / "data", "--host", "0.0.0.0") as server:
+@pytest.mark.parametrize("option", [("--host", "0.0.0.0"), ("--hosts", "proxy.example")])
+def test_off_loopback_or_behind_a_proxy_a_token_is_made_and_kept_out_of_the_log(tmp_path, option):
+    with Server(tmp_path / "data", *option) as server:
         token = (server.data / "token").read_text(encoding="utf-8")
         server.refusal(401, "GET", "/v1/sessions")
         assert server.call("GET", f"/v1/sessions?token={token}") == []

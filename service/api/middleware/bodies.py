@@ -7,9 +7,16 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...schema.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_MODEL_BYTES, MAX_UPLOAD_BYTES
-from .problems import problem
+from ....schema.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_MODEL_BYTES, MAX_UPLOAD_BYTES
+from ..problems import problem
 
+FORM_LIMITS = {
+    "/v1/recordings": MAX_UPLOAD_BYTES,
+    "/v1/calibrations": MAX_UPLOAD_BYTES,
+    "/v1/marker_maps": 4 * MAX_JSON_BYTES,
+    "/v1/word_lists": 4 * MAX_JSON_BYTES,
+}
+"""The routes that take files. A file that becomes JSON gets four times JSON's limit, since it may be in UTF-16."""
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
 
@@ -24,8 +31,8 @@ class BodyLimits:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
-        if scope["path"] in ("/v1/recordings", "/v1/calibrations") and is_multipart(headers):
-            limit = MAX_UPLOAD_BYTES
+        if scope["path"] in FORM_LIMITS and is_multipart(headers):
+            limit = FORM_LIMITS[scope["path"]]
         elif scope["path"] == "/v1/models":
             limit = MAX_MODEL_BYTES
         else:

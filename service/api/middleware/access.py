@@ -2,7 +2,6 @@
 
 import ipaddress
 import logging
-import secrets
 import socket
 from urllib.parse import urlsplit
 
@@ -10,8 +9,9 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
-from ..settings import Settings, is_loopback
-from .problems import problem
+from ...settings import Settings, is_loopback
+from ..problems import problem
+from .credentials import Credentials, task_may
 
 log = logging.getLogger("rewp")
 
@@ -19,8 +19,9 @@ log = logging.getLogger("rewp")
 class AccessControl:
     """ASGI middleware that refuses a request before any route sees it."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._token = app, settings.token
+    def __init__(self, app: ASGIApp, settings: Settings, credentials: Credentials | None) -> None:
+        self._app = app
+        self._credentials = credentials
         self._origins = {origin.rstrip("/").lower() for origin in settings.origins}
         self._public = not is_loopback(settings.host)
         machine = socket.gethostname()
@@ -52,14 +53,20 @@ class AccessControl:
             return 403, f"This service is not known as {host[:100]!r}. If it should be, add the name to `hosts`."
         if origin is not None and origin.lower() not in {f"http://{host}", f"https://{host}", *self._origins}:
             return 403, f"Pages from {origin[:100]!r} may not use this service. If they should, add it to `origins`."
-        path = request.scope["path"]
-        is_open = path in ("/", "/healthz") or path.startswith("/static/")
-        is_preflight = request.scope.get("method") == "OPTIONS" and "access-control-request-method" in request.headers
-        if self._token and not is_open and not (is_preflight and origin and self._origins):
-            scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-            given = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
-            if not secrets.compare_digest(given.encode(), self._token.encode()):
-                return 401, "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`."
+        path, method = request.scope["path"], request.scope.get("method", "WEBSOCKET")
+        is_open = path in ("/", "/docs", "/healthz") or path.startswith("/static/")
+        is_preflight = method == "OPTIONS" and "access-control-request-method" in request.headers
+        if not self._credentials or is_open or (is_preflight and origin and self._origins):
+            return None
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        given = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
+        if self._credentials.is_service_token(given):
+            return None
+        if (session := self._credentials.session_of(given)) is None:
+            return 401, "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`."
+        if not task_may(session, method, path):
+            return 403, "This token only lets a participant do one session's task. Use the service's token."
+        request.scope["task_only"] = True
         return None
 
     def _is_ours(self, host: str) -> bool:
