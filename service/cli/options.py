@@ -13,3 +13,9 @@ Logs = Annotated[
     list[Path] | None,
     typer.Option("--log", metavar="FILE", help="The task's table of outcomes: one for all runs, or one for each."),
 ]
+Tasks = Annotated[
+    list[str] | None, typer.Option("--task", metavar="NAME", help="The BIDS task to use. Repeat it to pool several.")
+]
+BidsSessions = Annotated[
+    list[str] | None, typer.Option("--ses", metavar="NAME", help="The BIDS session to use. By default, all.")
+]
