@@ -18,6 +18,8 @@ class Marker:
     """On the same clock as the EEG's stamps."""
     sample: int | None = None
     """For a trigger inside the EEG stream, its exact sample, counted from the run's first."""
+    whole_port: str | None = None
+    """For a trigger that shared its port with other inputs, the value of the whole port. A map may name either."""
 
 
 def label_key(label: str) -> str:

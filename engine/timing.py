@@ -25,6 +25,11 @@ BURST_MARGIN = 0.02
 """Seconds by which one stamp may be later than the usual burst explains."""
 BREAK = 0.35
 """Stamps further apart than this, either way, part two stretches that have nothing to do with each other."""
+UNKNOWN_GAP = 1.00003
+"""Seconds put between two stretches of a recording that does not say how far apart they were.
+
+It is no whole number of samples at any rate, so the engine can tell it from time that was really lost.
+"""
 EXACT = 1e-5
 """Stamps that are regular to within this many seconds were computed from the sample count."""
 LARGEST_STAMP = 1e15

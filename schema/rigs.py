@@ -31,12 +31,16 @@ class Rig(RequestModel):
     kinds: Annotated[dict[Name, Annotated[ChannelKind, AnyCase]], Field(max_length=MAX_STREAM_CHANNELS)] = {}
     unit: Annotated[Literal["V", "mV", "uV", "nV"], BeforeValidator(_unit)] | None = None
     """By default, the declared unit, checked against the size of the signal."""
+    scale: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
+    """What each value is multiplied by to give `unit`, or microvolts. It is for a source that sends ADC counts."""
+    polarity: Literal[1, -1] | None = None
+    """-1 for EEG that is upside down, and 1 for EEG that is not. By default the blinks decide."""
     triggers: Names | None = None
     """The channels whose codes become markers. By default, every trigger channel."""
     trigger_mask: Annotated[int, Field(ge=1, lt=2**32)] | None = None
     """The bits that hold the code."""
     trigger_hold: Annotated[int, Field(ge=1, le=100)] | None = None
-    """Samples for which a code must stand to count. By default, one."""
+    """Samples for which a code must stand to count. By default one, if the port rests before and after it."""
     clock: Annotated[Literal["auto", "lsl", "unix"], AnyCase] = "auto"
     """The clock of an LSL stream's EEG stamps."""
     delay: Annotated[float, Field(ge=-2, le=2)] = 0

@@ -12,7 +12,7 @@ from ..clients import Client, Sender
 from ..clients.errors import BacklogError, ServiceError
 from ..common.channels import electrode
 from ..common.errors import InputError
-from ..schema.limits import MAX_LABEL
+from ..schema.limits import MAX_JSON_MARKER, MAX_LABEL
 from ..schema.rigs import Rig
 from ..schema.sessions import Ingested, IngestLayout, SessionState
 from ..streams.conditioning.conditioner import Conditioner
@@ -37,7 +37,8 @@ class Bridge:
         """The fields of a session that takes this stream."""
         layout, rig = self._feed.layout, self._conditioner.rig
         ingest = IngestLayout(rate=layout.rate, channels=self._names, name=layout.name, simulated=layout.simulated)
-        return {"eeg": Ingested(ingest=ingest), "rig": rig.model_copy(update={"unit": rig.unit and "uV"})}
+        in_microvolts = {"unit": "uV" if rig.unit or rig.scale else None, "scale": None}
+        return {"eeg": Ingested(ingest=ingest), "rig": rig.model_copy(update=in_microvolts)}
 
     def attach(self, session: SessionState) -> None:
         """Send the channels that the session asks for, in its order."""
@@ -60,9 +61,10 @@ class Bridge:
             for notice in batch.notices:
                 log.warning("%s", notice.message)
             for marker in batch.markers:
+                label = marker.label[: MAX_JSON_MARKER if marker.label.lstrip().startswith("{") else MAX_LABEL]
                 # A marker with no usable stamp is sent as very old, so that its trial comes out rejected.
                 with self._surviving_errors(sender):
-                    sender.mark(marker.label[:MAX_LABEL], stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
+                    sender.mark(label, stamp=marker.stamp if np.isfinite(marker.stamp) else -1e9)
             if (timed := np.isfinite(batch.stamps)).any():
                 with self._surviving_errors(sender):
                     sender.push((batch.samples * self._scales)[timed][:, self._columns], batch.stamps[timed])

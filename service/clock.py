@@ -1,7 +1,8 @@
-"""The service's clock is LSL's, so that markers from a page line up with EEG from an amplifier."""
+"""The service's clock. It is LSL's, so that markers from a page line up with EEG from an amplifier."""
 
-import pylsl
+from ..streams.lsl.library import local_clock
 
 
 def now() -> float:
-    return pylsl.local_clock()
+    """Seconds on LSL's clock, or on another steady clock where LSL is not available."""
+    return local_clock()

@@ -21,10 +21,9 @@ def marker_label(values: Iterable[bytes | str | float], names: Sequence[str] = (
         timeless = [(part, name) for part, name in named if not _TIME.search(name)]
         coded = [part for part, name in timeless if _CODE.search(name)]
         parts = coded or [part for part, _ in timeless if not _is_a_time(part)] or parts
-    texts = list(map(_text, parts))
-    while len(texts) > 1 and texts[-1] in ("", "0"):
-        texts.pop()
-    return "/".join(texts)
+    while len(parts) > 1 and not parts[-1]:  # Spare channels are empty text or the number 0. The text "0" is a label.
+        parts.pop()
+    return "/".join(map(_text, parts))
 
 
 def _is_a_time(value: bytes | str | float) -> bool:

@@ -38,7 +38,6 @@ def bridge(
     import logging
 
     from pydantic import ValidationError
-    from pylsl import local_clock
 
     from ...clients import Client, ServiceError
     from ...schema.base import explain
@@ -47,6 +46,7 @@ def bridge(
     from ...streams.lsl.feed import LslFeed
     from ...streams.marker_file import read_setup
     from ..bridge import Bridge, check_access, disconnect
+    from ..clock import now
 
     if not (lsl or (session and lsl_markers)):
         raise InputError("Name the EEG stream with --lsl; `rewp streams` lists them.")
@@ -68,7 +68,7 @@ def bridge(
                     participant=participant or "unnamed", marker_map=setup.marker_map, model=stored, **link.request()
                 )
                 link.attach(state)
-                sender = client.sender(state, local_clock, buffer << 20)
+                sender = client.sender(state, now, buffer << 20)
                 with suppress(KeyboardInterrupt):
                     print(state.id, flush=True)
                     print("Forwarding. Ctrl-C ends that, and leaves the session open.", file=sys.stderr)

@@ -22,13 +22,20 @@ TYPICAL_UV = (1.0, 5e3)
 def microvolts_per(unit: str) -> float | None:
     """The size of a unit in microvolts, or None if it is no voltage. An unstated unit is taken for microvolts.
 
-    >>> [microvolts_per(unit) for unit in ["µV", "millivolts", "V", "", "µS"]]
-    [1.0, 1000.0, 1000000.0, 1.0, None]
+    >>> [microvolts_per(unit) for unit in ["µV", "millivolts", "V", "0.5 uV", "", "µS"]]
+    [1.0, 1000.0, 1000000.0, 0.5, 1.0, None]
     """
     unit = unit.strip().lower()
+    if multiple := re.fullmatch(r"(-?\d*\.?\d+(?:e[+-]?\d+)?) ?(\D*v(olts?)?)", unit):
+        return float(multiple[1]) * (microvolts_per(multiple[2]) or 1.0)
     if voltage := re.fullmatch(r"(.{0,5}?)[ _-]?(v|volts?)", unit):
         return _PREFIXES.get(voltage[1], 1.0)  # The micro sign has many spellings, most of them accidents.
     return 1.0 if unit in _UNSTATED else _POWERS.get(unit)
+
+
+def is_count(unit: str) -> bool:
+    """Whether a unit stands for the counts of an analogue-to-digital converter."""
+    return bool(re.fullmatch(r"(adc?[ _]?)?counts?|adc([ _]?units?)?|lsbs?|u?int_?(16|24|32)", unit.strip().lower()))
 
 
 class UnitScaler:
@@ -40,6 +47,8 @@ class UnitScaler:
 
     def __init__(self, scales: np.ndarray, rate: float, certain: bool) -> None:
         self._use(scales)
+        self.correction = 1.0
+        """The factor by which the declared unit was found to be wrong."""
         self.settled = certain or not len(scales)
         self._probe_length = max(2, round(PROBE_SECONDS * rate))
         self._held = Batch(np.empty((0, len(scales)), np.float32), np.empty(0))
@@ -79,7 +88,7 @@ class UnitScaler:
         if not moving.any():
             return []
 
-        size = float(np.median((swings * self.scales)[moving]))
+        size = float(np.median((swings * np.abs(self.scales))[moving]))
         if BELIEVABLE_UV[0] <= size <= BELIEVABLE_UV[1]:
             self.settled = True
             message = "The EEG now has a believable size."
@@ -87,6 +96,7 @@ class UnitScaler:
         for factor, truth in ((1e6, "volts"), (1e-6, "microvolts")):
             if TYPICAL_UV[0] <= size * factor <= TYPICAL_UV[1]:
                 self.settled = True
+                self.correction = factor
                 self._use(self.scales * factor)
                 message = f"By its size the EEG is in {truth}, whatever its source says, and is read so."
                 return [StatusEvent(code="unit", level="info", message=message)]
@@ -94,6 +104,6 @@ class UnitScaler:
         self._refusing = True
         message = (
             f"The EEG swings by {size:.2g} µV, which is not a believable size, so its trials are rejected. "
-            "Check the electrodes, or set the rig's `unit` to V, mV, uV or nV."
+            "Check the electrodes, or set the rig's `unit` (V, mV, uV or nV) or `scale`."
         )
         return [] if was_refusing else [StatusEvent(code="unit", level="error", message=message)]

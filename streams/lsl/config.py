@@ -7,9 +7,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import pylsl
-
 from ...common.errors import InputError
+from .library import AVAILABLE, pylsl
 
 LOOPBACK = Path(__file__).with_name("loopback.cfg")
 FATAL_ONLY, ERRORS_ONLY = "-3", "-2"
@@ -20,7 +19,8 @@ def configure(peers: Sequence[str] = (), loopback: bool = False) -> None:
 
     `peers` are hosts to ask directly, where multicast does not pass. One entry may list several, with commas.
     """
-    pylsl.set_config_content(settings(peers, LOOPBACK if loopback else _lab_file()))
+    if AVAILABLE:
+        pylsl.set_config_content(settings(peers, LOOPBACK if loopback else _lab_file()))
 
 
 def settings(peers: Sequence[str], path: Path | None) -> str:

@@ -1,13 +1,13 @@
 """The LSL streams in reach, and what looks wrong with them."""
 
+from __future__ import annotations
+
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pylsl
-from pylsl.util import LostError
 
 from ...common.channels import electrode
 from ...common.errors import InputError
@@ -18,6 +18,7 @@ from ..conditioning.rigs import recognise
 from ..source import Batch
 from .clocks import Clocks
 from .inlet import Inlet, role
+from .library import pylsl
 
 ANSWER_SECONDS = 3.0
 LISTEN_SECONDS = 1.0
@@ -56,7 +57,7 @@ def _summary(info: pylsl.StreamInfo) -> StreamSummary:
             summary.problems += _signal_problems(inlet, conditioner)
     except InputError as error:
         summary.problems.append(str(error))
-    except LostError:
+    except pylsl.util.LostError:
         summary.problems.append("It closed while it was being looked at.")
     return summary
 

@@ -1,18 +1,19 @@
 """Finding one LSL stream, and opening it."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
+from functools import reduce
 from typing import Literal
-
-import pylsl
-from pylsl.util import LostError
-from pylsl.util import TimeoutError as NoAnswerError
 
 from ...common.errors import InputError
 from ...schema.limits import MAX_STREAM_CHANNELS
 from ...schema.rigs import LslQuery
 from ..conditioning.rigs import recognise
+from ..description import CHANNEL_PATHS, described_channel
 from ..source import Channel, Layout
+from .library import pylsl
 
 Role = Literal["eeg", "markers", "other"]
 
@@ -40,27 +41,27 @@ class Inlet:
         self._timeout = timeout
         seconds = max(BUFFER_SECONDS, BUFFER_SAMPLES // max(round(rate), 100))
         # liblsl's own recovery hides the loss, and takes a stream with other channels for the same one.
-        self.stream = pylsl.StreamInlet(info, seconds, recover=False, as_numpy=True)
+        self.stream = pylsl.StreamInlet(_readable(info), seconds, recover=False, as_numpy=True)
         self.correction = 0.0
         """From the outlet's LSL clock to ours."""
         self.local = False
         """The outlet runs on this machine's clock."""
         try:
             self.layout = _layout(self.stream.info(timeout))
-        except (LostError, NoAnswerError):
+        except (pylsl.util.LostError, pylsl.util.TimeoutError):
             raise self._unreachable() from None
 
     def subscribe(self) -> None:
         try:
             self.stream.open_stream(self._timeout)
-        except (LostError, NoAnswerError):
+        except (pylsl.util.LostError, pylsl.util.TimeoutError):
             raise self._unreachable() from None
 
     def synchronise(self) -> None:
         """Wait for the first measurement of the outlet's clock. liblsl gives exactly zero for our own."""
         try:
             self.correction, _, uncertainty = self.stream.time_correction_ex(self._timeout)
-        except (LostError, NoAnswerError):
+        except (pylsl.util.LostError, pylsl.util.TimeoutError):
             raise self._unreachable() from None
         self.local = uncertainty == 0
 
@@ -117,16 +118,25 @@ def describe(info: pylsl.StreamInfo) -> str:
     return f'"{info.name()}" (type {info.type() or "-"}, source_id {info.source_id() or "-"}, host {info.hostname()})'
 
 
+def _readable(info: pylsl.StreamInfo) -> pylsl.StreamInfo:
+    """Make pylsl pull an int64 stream as doubles, which liblsl converts to. On Windows it cannot pull int64."""
+    if info.channel_format() == pylsl.cf_int64:
+        info.channel_format = lambda: pylsl.cf_double64
+    return info
+
+
 def _listed(streams: Sequence[pylsl.StreamInfo]) -> str:
     return ", ".join(sorted(map(describe, streams))[:20]) + (" and more" if len(streams) > 20 else "")
 
 
 def _layout(info: pylsl.StreamInfo) -> Layout:
     # pylsl's own getters print to standard output when a description is short of channels.
-    channels, node = [], info.desc().child("channels").child("channel")
+    firsts = [reduce(lambda node, name: node.child(name), path, info.desc()) for path in CHANNEL_PATHS]
+    node = next((first for first in firsts if not first.empty()), firsts[0])
+    whole_numbers = info.channel_format() not in (pylsl.cf_float32, pylsl.cf_double64)
+    channels = []
     for _ in range(info.channel_count()):
-        name = node.child_value("label") or node.child_value("name")
-        channels.append(Channel(name, node.child_value("type"), node.child_value("unit")))
+        channels.append(described_channel(node.child_value, whole_numbers))
         node = node.next_sibling("channel")
     simulated = info.desc().child_value("simulated") == "true"
     return Layout(info.nominal_srate(), tuple(channels), info.name(), info.type(), simulated)

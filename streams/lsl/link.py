@@ -1,5 +1,7 @@
 """Connections to LSL streams. Each has a thread that follows its clock and reconnects when the stream is lost."""
 
+from __future__ import annotations
+
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
@@ -7,10 +9,6 @@ from contextlib import suppress
 from typing import ClassVar
 
 import numpy as np
-import pylsl
-from pylsl import local_clock
-from pylsl.util import LostError
-from pylsl.util import TimeoutError as NoAnswerError
 
 from ...common.errors import InputError
 from ...schema.events import Level, StatusEvent
@@ -18,6 +16,7 @@ from ...schema.rigs import LslQuery
 from ..labels import marker_label
 from .clocks import Arrival, eased
 from .inlet import QUERY_SECONDS, SLOW_QUERY_SECONDS, Inlet, Role, describe, find, matching
+from .library import local_clock, pylsl
 
 TICK = 0.2
 """Seconds between two rounds of a connection's thread."""
@@ -67,8 +66,11 @@ class StreamConnection(ABC):
             try:
                 self._poll()
                 self._follow_clock()
-            except LostError:
+            except pylsl.util.LostError:
                 self._mark_lost()
+            except Exception as error:  # The thread must not end in silence, with the stream seemingly open.
+                self._report_once(f"{describe(self.inlet.info)} cannot be read: {error}")
+                self._closing.wait(TICK)
             if not self.inlet.local and local_clock() - max(self._received_at, self._probed_at) > SILENCE:
                 if not pylsl.resolve_byprop("uid", self.inlet.info.uid(), timeout=SLOW_QUERY_SECONDS):
                     self._reconnect()
@@ -76,7 +78,7 @@ class StreamConnection(ABC):
 
     def _follow_clock(self) -> None:
         if not self.inlet.local:
-            with suppress(NoAnswerError):
+            with suppress(pylsl.util.TimeoutError):
                 measured, now = self.inlet.stream.time_correction(0), local_clock()
                 self.inlet.correction = eased(self.inlet.correction, measured, now - self._synchronised_at)
                 self._synchronised_at = now
@@ -96,9 +98,12 @@ class StreamConnection(ABC):
             if successor := self._successor(found):
                 self._switch_to(Inlet(successor, 2))
         except InputError as error:
-            if str(error) != self._last_error:
-                self._last_error = str(error)
-                self._notify("changed", "error", self._last_error)
+            self._report_once(str(error))
+
+    def _report_once(self, message: str) -> None:
+        if message != self._last_error:
+            self._last_error = message
+            self._notify("changed", "error", message)
 
     def _successor(self, found: list[pylsl.StreamInfo]) -> pylsl.StreamInfo | None:
         """The outlet that continues ours. One on another machine, or one that ran beside ours, is another rig's."""
@@ -181,7 +186,7 @@ class EegLink(StreamConnection):
         try:
             # Asking for an exact number makes one call into liblsl, and leaves nothing to do when it returns.
             samples, stamps = stream.pull_chunk(timeout, max(wanted, stream.samples_available(), 1))
-        except LostError:
+        except pylsl.util.LostError:
             self._mark_lost()
             return None
         if not len(stamps):

@@ -1,10 +1,11 @@
 """Publishing on LSL."""
 
+from __future__ import annotations
+
 import time
 
-import pylsl
-
 from ..source import Layout
+from .library import pylsl
 
 LINGER = 0.3
 """Seconds that an outlet stays after its last push. What a consumer has not read when it closes is lost."""

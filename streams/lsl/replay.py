@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from pylsl import local_clock
 
 from ...common.errors import InputError
 from ...common.progress import Progress, silent
 from ..runs import Run
 from ..source import Batch, Channel, Layout
+from .library import local_clock
 from .outlet import EventOutlet, eeg_outlet
 
 FASTEST = 200.0

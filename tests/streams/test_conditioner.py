@@ -49,7 +49,6 @@ def triggers(line, rig=None, name="Trigger", cuts=()):
         ("µV", 1, False),
         ("ÂµV", 1, False),
         ("-6", 1, False),
-        ("counts", 1, False),
         ("V", 1e-6, False),
         ("0", 1e-6, False),
         ("mV", 1e-3, False),
@@ -124,6 +123,116 @@ def test_lines_that_switch_a_sample_apart_give_one_code():
     assert triggers(line, Rig(trigger_hold=2)) == [(100, "31")]
 
 
+def held(*levels):
+    """A trigger line from (value, samples) pairs. The first value stands for 100 samples, and the last to the end."""
+    line = [value for value, length in [(levels[0], 100), *levels[1:-1]] for _ in range(length)]
+    return np.r_[line, np.full(500 - len(line), levels[-1])]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        pytest.param(held(0, (30, 1), (31, 5), (30, 1), 0), [(100, "31")], id="one line late, up and down"),
+        pytest.param(held(0, (31, 1), (30, 5), 0), [(100, "30")], id="overshoot"),
+        pytest.param(held(0, (30, 1), (31, 1), 0), [(100, "31")], id="pulse of two samples"),
+        pytest.param(held(0, (31, 40), (30, 1), (31, 40), (0, 1), (31, 9), 0), [(100, "31")], id="glitches"),
+        pytest.param(held(0, (20, 50), (30, 1), (11, 50), 0), [(100, "20"), (151, "11")], id="code to code"),
+        pytest.param(held(0, (20, 5), (0, 1), (31, 1), 0), [(100, "20"), (106, "31")], id="brief code after a rest"),
+        pytest.param(held(0, (11, 1), (20, 1), 0), [(100, "11"), (101, "20")], id="markers in a row"),
+        pytest.param(held(0, (31, 9), (287, 40), (31, 9), 0), [(100, "31"), (109, "256")], id="button within a code"),
+        pytest.param(held(0, (31, 9), (159, 40), (31, 9), 0), [(100, "31"), (109, "128")], id="input on line 8"),
+        pytest.param(held(0, (512, 9), (543, 1), (512, 9), 0), [(100, "512"), (109, "31")], id="code within a button"),
+        pytest.param(held(0, (256, 9), (287, 9), (31, 9), 0), [(100, "256"), (109, "31")], id="overlap"),
+        pytest.param(held(0, (287, 9), (31, 9), 0), [(100, "287"), (100, "31")], id="on together"),
+        pytest.param(
+            held(0xFF00, (0xFF1F, 5), (0xFF00, 9), (0xFF1E, 1), 0xFF00), [(100, "31"), (114, "30")], id="high"
+        ),
+        pytest.param(held(-256, (-225, 5), -256), [(100, "31")], id="high lines of a signed port"),
+        pytest.param(held(128, (148, 5), (159, 5), 128), [(100, "20"), (105, "31")], id="line 8 always on"),
+        pytest.param(held(255, (31, 5), 0), [(100, "31")], id="port as it was powered on"),
+        pytest.param(
+            held(0, (300, 5), (301, 5), (302, 5), 0), [(100, "300"), (105, "301"), (110, "302")], id="16 bits"
+        ),
+        pytest.param(
+            held(0, (11, 9), (5, 9), (37, 9), (5, 9), 31),
+            [(100, "11"), (109, "5"), (118, "37"), (127, "5"), (136, "31")],
+            id="a port that never rests",
+        ),
+        pytest.param(held(0, (-1, 1), (0, 9), (-2, 3), 0), [(100, "-1"), (110, "-2")], id="negative codes"),
+        pytest.param(held(-1, (31, 1), (-1, 9), (0, 1), -1), [(100, "31")], id="changes only"),
+    ],
+)
+def test_a_port_gives_each_code_once(line, expected):
+    assert triggers(line) == triggers(line, cuts=range(500)) == expected
+
+
+@pytest.mark.parametrize(("name", "value"), [("Status", 1 << 16), ("Trigger", -99)])
+def test_a_break_in_a_trigger_channel_parts_the_stamps(name, value):
+    line = held(0, (value, 1 if value < 0 else 50), (0, 99), (31, 5), 0)
+    out = convert(Conditioner(layout("Cz", name)), np.c_[noise(2, 1), line], [Marker("before", 100.3)], [30, 101])
+    assert np.flatnonzero(np.diff(out.stamps) > 1).tolist() == [99]
+    before, trigger = out.markers
+    assert (before.stamp, trigger.label, trigger.stamp) == (100.3, "31", out.stamps[trigger.sample])
+
+
+@pytest.mark.parametrize(
+    ("unit", "rig"), [("0.1 uV", None), ("counts", Rig(scale=0.1)), ("", Rig(scale=100, unit="nV"))]
+)
+def test_counts_are_scaled(unit, rig):
+    counts = np.rint(noise(1, 2) * 10).astype(np.int16)
+    np.testing.assert_allclose(convert(Conditioner(layout("Fz", "Cz", unit=unit), rig), counts).samples, counts / 10)
+
+
+FOREHEAD = layout("Fp1", "Fp2", "Cz", "Pz")
+
+
+def blinking(shape=lambda t: np.exp(-0.5 * (t / 0.06) ** 2), heights=(150, 140, 20, 10), signs=(1,) * 15):
+    times = np.arange(50 * RATE) / RATE
+    waves = sum(sign * shape(times - 2 - 3.1 * number) for number, sign in enumerate(signs))
+    return noise(50, 4) + np.outer(waves, heights) + 3000
+
+
+def test_inverted_eeg_is_turned_over_once_its_blinks_show_it():
+    eeg = blinking()
+    whole, chunked = (convert(Conditioner(FOREHEAD), -eeg, cuts=cuts) for cuts in ((), range(0, len(eeg), 77)))
+    np.testing.assert_array_equal(whole.samples, chunked.samples)
+    (turn,) = np.flatnonzero(np.isnan(whole.samples[:, 0]))
+    assert turn < 27 * RATE
+    np.testing.assert_array_equal(whole.samples[turn + 1 :], eeg[turn + 1 :])
+    assert [notice.code for notice in chunked.notices] == ["polarity"]
+
+
+def test_an_inverted_file_is_turned_over_from_its_start():
+    eeg = blinking()
+    batches = [Batch(-piece, np.zeros(len(piece))) for piece in np.array_split(eeg, 12)]
+    out = list(Conditioner(FOREHEAD).convert_file(batches))
+    np.testing.assert_array_equal(np.concatenate([batch.samples for batch in out]), eeg)
+    assert [notice.code for batch in out for notice in batch.notices] == ["polarity"]
+
+
+@pytest.mark.parametrize(
+    "eeg",
+    [
+        pytest.param(blinking(), id="upright"),
+        pytest.param(blinking(signs=(-1,) * 6), id="too few"),
+        pytest.param(blinking(signs=(-1, -1, 1) * 5), id="both ways"),
+        pytest.param(blinking(heights=(-150, 0, 0, 0)), id="one electrode pops"),
+        pytest.param(blinking(lambda t: -1.0 * (np.abs(t) < 0.5)), id="looking down"),
+        pytest.param(blinking(heights=(-150,) * 4), id="the reference moves"),
+    ],
+)
+def test_polarity_stays_unless_blinks_leave_no_doubt(eeg):
+    out = convert(Conditioner(FOREHEAD), eeg)
+    np.testing.assert_array_equal(out.samples, eeg)
+    assert not out.notices
+
+
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_a_polarity_that_is_set_is_believed(polarity):
+    eeg = -blinking()
+    np.testing.assert_array_equal(convert(Conditioner(FOREHEAD, Rig(polarity=polarity)), eeg).samples, polarity * eeg)
+
+
 def test_a_resampled_trigger_keeps_its_code_and_time():
     fast = np.zeros(4000)
     fast[800:1600], fast[2400:3200] = 31, 30
@@ -170,9 +279,11 @@ def test_a_photodiode_measures_the_delay(height, delay, cuts):
 
 
 @given(
-    steps=st.lists(st.tuples(st.sampled_from([0, -1, 1, 30, 31, 7.5, np.nan]), st.sampled_from([1, 2, 3, 90]))),
+    steps=st.lists(
+        st.tuples(st.sampled_from([0, -1, 1, 30, 31, 287, -99, 7.5, np.nan]), st.sampled_from([1, 2, 3, 90]))
+    ),
     cuts=st.lists(st.integers(0, 500)),
-    hold=st.integers(1, 4),
+    hold=st.none() | st.integers(1, 4),
     scale=st.sampled_from([1, 1e-3, 1e-6]),
     flat=st.integers(0, 200),
 )
@@ -196,6 +307,7 @@ def test_any_chunking_gives_the_same(steps, cuts, hold, scale, flat):
         (layout("AUX1", "Counter"), "holds no EEG"),
         (layout(*(f"E{n}" for n in range(301))), "limit is 300"),
         (layout("Cz", rate=50), "50 Hz"),
+        (layout("Cz", unit="counts"), "`scale`"),
         (layout("Cz", rate=0), "no regular rate"),
     ],
 )

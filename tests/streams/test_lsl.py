@@ -13,6 +13,7 @@ from rewp.schema.rigs import LslQuery
 from rewp.streams.lsl import link
 from rewp.streams.lsl.config import LOOPBACK, settings
 from rewp.streams.lsl.feed import LslFeed
+from rewp.streams.lsl.inlet import Inlet, find
 from rewp.streams.lsl.outlet import EventOutlet
 from rewp.streams.runs import open_runs
 from support.amplifier import CAP, marker_outlet, noise, outlet, unique
@@ -78,6 +79,40 @@ def test_markers_alone(name, options, sent, labels):
         reader.read(lambda: len(reader.markers) == len(labels))
     assert [(marker.label, marker.stamp) for marker in reader.markers] == [(label, now) for label in labels]
     assert reader.feed.layout.channels == ()
+
+
+def test_int64_markers_are_read_where_pylsl_cannot_pull_them(name, monkeypatch):
+    def as_on_windows(*_):
+        raise NotImplementedError
+
+    monkeypatch.setattr(pylsl.inlet, "fmt2pull_sample", [*pylsl.inlet.fmt2pull_sample[: pylsl.cf_int64], as_on_windows])
+    source = marker_outlet(name, format="int64")
+    with closing(Reader(markers=name)) as reader:
+        source.push_sample([2**40 + 1])
+        reader.read(lambda: reader.markers)
+    assert reader.markers[0].label == str(2**40 + 1)
+
+
+@pytest.mark.parametrize(
+    ("parent", "format", "fields", "unit"),
+    [
+        pytest.param("channels", "int16", {"unit": "INT_16", "scalingfactor": "0.1"}, "0.1 uV", id="BrainAmp"),
+        pytest.param("channels", "int16", {"unit": "microvolts", "scaling_factor": "0,5"}, "0.5 uV", id="comma"),
+        pytest.param("channels", "int32", {"unit": "counts", "conversion": "0.000093"}, "9.3e-05 uV", id="EGI"),
+        pytest.param("channels", "float32", {"unit": "uV", "scaling_factor": "0.51"}, "uV", id="already scaled"),
+        pytest.param(None, "float32", {"unit": "nV"}, "nV", id="NIC"),
+    ],
+)
+def test_channels_as_connectors_describe_them(name, parent, format, fields, unit):
+    info = pylsl.StreamInfo(name, "EEG", 2, 250, format, name)
+    channels = info.desc().append_child(parent) if parent else info.desc()
+    for label in ("Fz", "Cz"):
+        channel = channels.append_child("channel")
+        for field, text in (fields | {"name": label}).items():
+            channel.append_child_value(field, text)
+    _source = pylsl.StreamOutlet(info)
+    layout = Inlet(find(LslQuery(lsl=name), "eeg", 10), 10).layout
+    assert [(channel.name, channel.unit) for channel in layout.channels] == [("Fz", unit), ("Cz", unit)]
 
 
 def test_a_busy_reader_loses_nothing_when_the_outlets_close(name):

@@ -17,7 +17,8 @@ def layout(*names, name="", type="EEG"):
         ("eeg", "Fp1,EEG Fz-Ref,M1,A1,TP9,Oz,Iz,E17,Ch3,EEG 001,EXG Channel 0,T3,POO1,REF,Nz,CB1,H12,PPO1h,I1"),
         ("eog", "HEOG,VEOGu,EOG 061,EOG left,IO1,LO2,HEO,LOC,LHEye"),
         ("trigger", "Status,Trig1,TRIGGER,TRG,STI 014,Marker0,Markers,Marker Channel,HardwareMarker,STETriggerIn"),
-        ("trigger", "DeviceTrigger,Event,stim"),
+        ("trigger", "DeviceTrigger,Event,stim,DIN,triggerStream,DIG DTRIG"),
+        ("other", "SaO2 X9,POL DC01,Ergo-Left,SpO2,DC3,Resp oro-nasal"),
         ("photodiode", "Photodiode,photo_sensor,Photo1"),
         ("other", "Right AUX,AUX_1,ACC_X,Accel Channel 0,GyroZ,x_dir,SampleCounter,Secondary Timestamp,Interpolate"),
         ("other", "ECG,EKG1,EMG chin,EX1,EXG8,GSR1,Resp,Temp,Plet,Erg1,Battery Level,MkIdx,Sample Index,CQ.AF3,BIP1"),
@@ -33,6 +34,13 @@ def test_a_declared_type_or_unit_tells_the_kind():
     channels = [("Fz", "", "uV"), ("Fp1", "eog", "uV"), ("a", "misc", "uV"), ("b", "EEG", "µS"), ("c", "stim", "")]
     rig = resolve(Layout(250, tuple(Channel(*channel) for channel in channels)))
     assert list(rig.kinds.values()) == ["eeg", "eog", "other", "other", "trigger"]
+
+
+def test_beside_scalp_sites_a_name_that_no_electrode_has_is_no_eeg():
+    electrodes = ["EEG Fz-Ref", "Cz", "Fp1-F7", "FCC3h", "LM", "Left mastoid", "CB1", "E17", "EEG Sp 1", "65"]
+    rig = resolve(layout(*electrodes, "POL E", "POL $A1", "X3", "Body position", "Leg/L"))
+    assert [name for name, kind in rig.kinds.items() if kind == "eeg"] == electrodes
+    assert set(resolve(layout("X1", "X2", "Left temple")).kinds.values()) == {"eeg"}
 
 
 def test_the_lines_of_a_trigger_port_yield_to_their_sum():
@@ -112,6 +120,7 @@ def test_a_bad_rig_file_is_refused(tmp_path, text, cause):
         ([1.7e9, 31.0, 1.7e9], [], "31"),
         ([4.0, 31.0, 5.0], ["MarkerTime", "MarkerValue", "CurrentTime"], "31"),
         (["feedback", "win"], [], "feedback/win"),
+        (["feedback", "0", ""], [], "feedback/0"),
     ],
 )
 def test_a_marker_sample_has_one_label(values, names, label):
