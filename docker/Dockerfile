@@ -7,6 +7,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python3 -m venv /opt/rewp
 COPY . /source
 RUN /opt/rewp/bin/pip install --constraint /source/constraints.txt /source \
+    && sh /source/docker/ensure_liblsl.sh /opt/rewp \
     && /opt/rewp/bin/pip uninstall --yes pip \
     && find /opt/rewp/lib -type d -name tests -prune -exec rm -r {} +
 

@@ -14,9 +14,9 @@ services:
   rewp:
     <<: *rewp
     # On Linux, NETWORK_MODE=host lets LSL find every stream in the lab by itself.
-    network_mode: ${NETWORK_MODE:-bridge}
-    # PUBLISH_ON=0.0.0.0 opens the service to other machines.
-    ports: ["${PUBLISH_ON:-127.0.0.1}:${REWP_PORT:-8420}:${REWP_PORT:-8420}"]
+    extends:
+      file: network.yaml
+      service: ${NETWORK_MODE:-bridge}
     extra_hosts: ["host.docker.internal:host-gateway"]
     environment:
       REWP_PORT: ${REWP_PORT:-8420}

@@ -5,6 +5,6 @@ import sys
 from rewp.clients import Client
 
 with Client(*sys.argv[1:]) as client:
-    for event in client.events(client.sessions()[0]):
+    for event in client.events(client.sessions(limit=1)[0]):
         if event.type == "trial":
             print(event.trial, event.valence.p_positive if event.valence else event.reason, "weak" * event.weak)

@@ -17,8 +17,17 @@ event = SimpleNamespace(waitKeys=lambda keyList: keyList[:1])
 """
 
 
-def run(name, server, **env):
-    command = [sys.executable, EXAMPLES / name, server.url]
+def standalone_python():
+    """Python 3.10 where it is installed. Either way no installed package can be imported, so neither can rewp."""
+    ask = ["python3.10", "-c", "import sys; print(sys.executable)"]
+    try:
+        return [subprocess.check_output(ask, text=True, env=os.environ | {"PYENV_VERSION": "3.10"}).strip(), "-S"]
+    except (OSError, subprocess.CalledProcessError):
+        return [sys.executable, "-S"]
+
+
+def run(name, server, python=(sys.executable,), **env):
+    command = [*python, EXAMPLES / name, server.url]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | {"PYTHONUTF8": "1"} | env)
     assert done.returncode == 0, done.stderr
     return [line.split() for line in done.stdout.splitlines()]
@@ -32,11 +41,12 @@ def test_subscriber(server, client):
 
 def test_psychopy_loop(server, client, tmp_path):
     (tmp_path / "psychopy.py").write_text(PSYCHOPY, encoding="utf-8")
-    _, *rows = run("psychopy_words.py", server, PYTHONPATH=str(tmp_path))
+    rows = run("psychopy_words.py", server, standalone_python(), PYTHONPATH=str(tmp_path))
     trials = client.trials(client.sessions()[0])
     assert len(rows) == len(trials) == 12
     assert trials[["stimulus", "choice", "rt", "learner.rpe"]].notna().all(axis=None)
     assert trials["valence.p_positive"].notna().sum() >= 6
+    assert [row[0] for row in rows] == trials["stimulus"].tolist()
 
 
 def test_pushed_eeg(server):

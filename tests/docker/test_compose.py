@@ -27,6 +27,7 @@ def test_it_stays_on_loopback_unless_told_otherwise():
     assert "127.0.0.1" in json.dumps(services()["rewp"]["ports"])
     rewp = services(NETWORK_MODE="host", REWP_LSL_PEERS="amp-pc")["rewp"]
     assert (rewp["network_mode"], rewp["environment"]["REWP_LSL_PEERS"]) == ("host", "127.0.0.1,amp-pc")
+    assert "ports" not in rewp
 
 
 def test_the_health_check_and_the_replay_profile(tmp_path):
