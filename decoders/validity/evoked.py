@@ -1,0 +1,111 @@
+"""Whether the mean response to feedback is still the one that a model was calibrated on.
+
+A slower display shifts it, swapped leads invert it, and another reference or unit scales it. None of this takes a
+label to see. Each trial is matched against the model's mean response at every shift (Woody 1967), in features whose
+noise is white. The matches are summed over recent trials, which gives the likelihood of each shift and gain.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import softmax
+
+from ..epoch import STEP
+from ..matched_filter.noise import SENSORY_ONSET, Noise
+from ..training.state import TrainingState
+from ..training.statistics import regress
+
+SHIFT_STEP, MOST_STEPS = 0.004, 25
+SHIFTS = SHIFT_STEP * np.arange(-MOST_STEPS, MOST_STEPS + 1)
+"""Seconds by which the response may come later than at calibration."""
+USUAL_SHIFT = 0.04
+"""Seconds: the prior SD of a shift, which is two or three frames of a display."""
+LEAST_SHIFT = 0.008
+"""Seconds. A smaller shift costs about 0.01 of AUC, and is as likely to be the estimate's own error."""
+MEMORY, FEWEST_TRIALS = 80, 8
+"""Trials: the time constant with which old ones fade, and how many a verdict needs."""
+SURE_NATS = 4.0
+"""The log likelihood ratio that it takes to act. It is high because it is tried after every trial."""
+GAINS = (0.4, 2.5)
+"""The response fits if its size may be between these multiples of the model's. Habituation stays within them."""
+SURE_SDS, CLEAR_SDS = 3.0, 1.0
+"""Standard errors outside `GAINS` at which the response stops fitting, and within which it fits again."""
+BASE_RATE_SD, TYPICAL_TRIALS = 0.2, 40
+"""How far a session's share of wins may differ from the model's, and the number of trials to allow for it at."""
+
+
+class EvokedTracker:
+    """Follows one session. `latency` and `misfit` depend on the EEG alone."""
+
+    def __init__(self, state: TrainingState) -> None:
+        self.latency = 0.0
+        """Seconds to add to each feedback's onset, so that the response lies where the model expects it."""
+        self.misfit: str | None = None
+        """How the response differs from the model's, in words, if no shift makes it fit."""
+        self._features = features = Noise(state).features(state.horizon, SENSORY_ONSET)
+        sums = state.sums
+        self._model_trials = sums.trials
+        # A trial that was cut with a shift may be off by up to twice the largest one.
+        offsets = SHIFT_STEP * np.arange(-2 * MOST_STEPS, 2 * MOST_STEPS + 1)
+        effect = regress(sums.gram, sums.cross.reshape(len(sums.gram), -1))[0][0].reshape(sums.cross.shape[1:])
+        means, effects = (features.of(_shifted(wave, offsets)) for wave in (sums.cross[0] / sums.trials, effect))
+
+        # Each feature counts by the share of it that is response and not noise, for a response of the model's size.
+        smooth, noise = features.variances[0], 1 / sums.trials
+        size = max(float((means[2 * MOST_STEPS] ** 2 - noise) @ smooth / (smooth @ smooth)), 0.1)
+        shares = size * smooth / (size * smooth + noise)
+        # More wins than at calibration add some of the valence effect to the mean, which must not pass for a shift.
+        tolerance = 1 / (TYPICAL_TRIALS * BASE_RATE_SD**2)
+        overlaps = (means * effects) @ shares / (effects**2 @ shares + tolerance)
+        self._filters = (means - overlaps[:, None] * effects) * shares
+        energies = (self._filters * means).sum(axis=1) - noise * shares.sum()
+        self._energies = np.maximum(energies, max(energies.max() / 4, 1e-9))
+        self._matches, self._expected = np.zeros(len(SHIFTS)), np.zeros(len(SHIFTS))
+        self._trials = self._squared_weights = self._power = 0.0
+
+    def add(self, epoch: np.ndarray, shift: float) -> None:
+        """Take a clean epoch, (bins, channels), whose onset had been moved by `shift` seconds."""
+        features, keep = self._features.of(epoch), 1 - 1 / MEMORY
+        start = MOST_STEPS - int(np.clip(round(shift / SHIFT_STEP), -MOST_STEPS, MOST_STEPS))
+        rows = slice(start, start + len(SHIFTS))
+        self._matches = keep * self._matches + self._filters[rows] @ features
+        self._expected = keep * self._expected + self._energies[rows]
+        self._power = keep * self._power + float(np.mean(features**2))
+        self._trials = keep * self._trials + 1
+        self._squared_weights = keep**2 * self._squared_weights + 1
+        if self._trials >= FEWEST_TRIALS:
+            self._judge()
+
+    def _judge(self) -> None:
+        gains, error = self._matches / self._expected, self._gain_error()
+        fits = 0.5 * (gains / error) ** 2 * self._expected / (self._trials * self._energies[2 * MOST_STEPS])
+        prior = -0.5 * (SHIFTS / USUAL_SHIFT) ** 2
+        upright, inverted = (np.where(sign * gains > 0, fits, 0) + prior for sign in (1, -1))
+        is_inverted = inverted.max() > upright.max()
+        gain = float(gains[np.argmax(inverted if is_inverted else upright)])
+        if abs(inverted.max() - upright.max()) < SURE_NATS:
+            gain = float(np.interp(self.latency, SHIFTS, gains))
+        elif not is_inverted and (self.latency or upright.max() - upright[MOST_STEPS] > SURE_NATS):
+            estimate = float(softmax(upright) @ SHIFTS)
+            self.latency = round(estimate, 3) if abs(estimate) >= LEAST_SHIFT else 0.0
+
+        beyond = max(GAINS[0] - gain, gain - GAINS[1]) / error
+        if beyond < CLEAR_SDS:
+            self.misfit = None
+        elif beyond > SURE_SDS and not self.misfit:
+            self.misfit = "is upside down" if gain < -GAINS[0] else f"is {max(gain, 0):.1f} times its size"
+
+    def _gain_error(self) -> float:
+        """The standard error of the gain. Both means hold noise, at the level that this session's trials show."""
+        own = self._squared_weights / self._trials**2
+        variance = self._power / self._trials * (own + 1 / self._model_trials)
+        unshifted = 2 * MOST_STEPS
+        return math.sqrt(variance) * float(np.linalg.norm(self._filters[unshifted]) / self._energies[unshifted]) + 1e-9
+
+
+def _shifted(wave: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """(shifts, bins, channels): a wave, (bins, channels), delayed by each. Past its ends it holds its value."""
+    from scipy.interpolate import make_interp_spline
+
+    bins = np.arange(len(wave))
+    return make_interp_spline(bins, wave)(np.clip(bins - shifts[:, None] / STEP, 0, bins[-1]))
