@@ -11,15 +11,15 @@ from ..common.errors import InputError
 from ..common.progress import Progress, silent
 from ..decoders.epoch import DEFAULT_HORIZON, LabelledEpoch
 from ..decoders.model_file import Model
-from ..engine.buffer import binned_signal
 from ..engine.engine import Engine
 from ..learning.fitting.hindsight import prediction_errors
 from ..learning.trial import Trial
 from ..schema.events import TrialEvent
 from ..schema.limits import MAX_NAME
 from ..schema.markers import MarkerMap
-from ..streams.conditioning.channel_order import channel_order
+from ..schema.neural import RewpSettings
 from ..streams.runs import Run, play
+from .eye_run import EyeRun
 from .screening import kind_of
 from .training import checked_horizon, train
 
@@ -36,15 +36,19 @@ def calibrate(
     horizon: float = DEFAULT_HORIZON,
     priors: Sequence[Model] = (),
     eyes: Run | None = None,
+    rewp: RewpSettings | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """Fit a model to consecutive runs of one person. `eyes` is a run of cued blinks and saccades."""
+    """Fit a model to consecutive runs of one person.
+
+    `eyes` is a run of cued blinks and saccades. `rewp` says how the model's sessions measure the reward positivity.
+    """
     horizon = checked_horizon(method, horizon, priors)
     if not runs or not runs[0].channels:
         raise InputError("There is no EEG to calibrate on. Give at least one recording that has some.")
     # The matrices are small, so more threads only wait for each other.
     with threadpool_limits(1):
-        cued = _eye_signal(eyes, runs[0]) if eyes else None
+        cued = EyeRun.read(eyes, runs[0].channels) if eyes else None
         evidence, lost, unmapped = gather(runs, marker_map, horizon, lambda done, step: progress(_READING * done, step))
         model = train(
             evidence,
@@ -53,6 +57,7 @@ def calibrate(
             horizon=horizon,
             priors=priors,
             cued_eyes=cued,
+            rewp=rewp,
             lost=lost,
             progress=lambda done, step: progress(_READING + (1 - _READING) * done, step),
         )
@@ -105,11 +110,6 @@ def gather(
         elif np.isnan(positive):
             lost["no reward" if event.reward is None else "neither better nor worse than expected"] += 1
         else:
-            trials.append(replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size)))
+            labelled = replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size))
+            trials.append(replace(labelled, rt=event.rt, run=event.run, block=event.block))
     return trials, lost, unmapped
-
-
-def _eye_signal(eyes: Run, first: Run) -> np.ndarray:
-    order = channel_order(first.channels, eyes.channels, "The eye run")
-    signal = binned_signal(eyes.rate, (batch.samples[:, order] for batch in eyes.batches()))
-    return signal.reshape(-1, len(first.channels))

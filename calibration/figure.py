@@ -11,14 +11,17 @@ from .summary import heading, is_shown, notes
 
 VALENCE, MAGNITUDE, FAINT, ALARM = "#0b6e4f", "#b45309", "#8a94a1", "#b2182b"
 FEWEST_FOR_A_HEAD = 5
+"""With fewer placed channels, a pattern is drawn as bars."""
 _INCHES_A_LINE = 0.18
 
 
 def draw_summary(quality: Quality, path: Path | str) -> None:
+    """Save the scores, the learning curve, the scalp patterns and the notes, in the format of the path's suffix."""
     text = notes(quality, width=125)
     heights = [2.8, 2.5, _INCHES_A_LINE * (text.count("\n") + 1.5)]
     figure = Figure(figsize=(10, sum(heights) + 0.5), layout="constrained", dpi=130)
-    figure.suptitle("\n".join(heading(quality)), color=ALARM if quality.weak else "black", weight="bold", size=11)
+    title = heading(quality)
+    figure.suptitle("\n".join(title), color=ALARM if len(title) > 1 else "black", weight="bold", size=11)
     top, middle, bottom = (figure.add_subfigure(cell) for cell in figure.add_gridspec(3, 1, height_ratios=heights))
     _scores(top.add_subplot(1, 2, 1), quality)
     _curve(top.add_subplot(1, 2, 2), quality)
@@ -40,7 +43,8 @@ def _scores(axes: Axes, quality: Quality) -> None:
             colour = {"Magnitude": MAGNITUDE, "First 150 ms": ALARM}.get(name, VALENCE) if score.beats_chance else FAINT
             axes.plot([score.low, score.high], [name, name], color=colour)
             axes.plot(score.auc, name, "o", color=colour)
-            axes.annotate(f"{score.auc:.2f}", (score.auc, name), (0, 5), textcoords="offset points", ha="center")
+            label = f"{score.auc:.2f}" + " (confounded?)" * bool(score.confounds)
+            axes.annotate(label, (score.auc, name), (0, 5), textcoords="offset points", ha="center")
     axes.axvline(0.5, color=FAINT, linestyle=":")
     axes.margins(y=0.2)
     axes.invert_yaxis()

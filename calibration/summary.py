@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping
 
+from ..decoders.validity.confounds import qualification
 from ..schema.neural import Quality, Score
 
 WIDTH = 100
@@ -10,6 +11,7 @@ WEAK = "WEAK MODEL: it has not been shown to beat chance, so its probabilities s
 
 
 def describe(quality: Quality) -> str:
+    """The summary that `rewp calibrate` prints."""
     rows = {
         "Valence": describe_score(quality.valence),
         "Magnitude": describe_score(quality.magnitude),
@@ -22,20 +24,28 @@ def describe(quality: Quality) -> str:
 
 
 def heading(quality: Quality) -> list[str]:
+    """What was calibrated, and then each reason to distrust it."""
     source = "simulated EEG" if quality.simulated else "EEG"
     about = (
         f"Calibrated on {quality.trials} trials of {len(quality.channels)}-channel {source} "
         f"(method {quality.method}, horizon {quality.horizon * 1000:.0f} ms)"
     )
-    return [about, WEAK] if quality.weak else [about]
+    claims = {"Valence": quality.valence, "Magnitude": quality.magnitude}
+    caveats = [
+        f"{name} beats chance{qualification(score.confounds)}."
+        for name, score in claims.items()
+        if score and score.confounds
+    ]
+    return [about, *([WEAK] if quality.weak else []), *caveats]
 
 
 def notes(quality: Quality, width: int = WIDTH) -> str:
-    """All that is not a score or a pattern."""
+    """The part of the summary that the figure prints as text: all but the scores and the patterns."""
     rows = {
         "Another run?": quality.advice,
         "Earlier models": quality.priors,
         "Reference": quality.reference,
+        "rewp_uv": quality.rewp and quality.rewp.description,
         "Eyes": quality.eyes,
         "Bad channels": ", ".join(f"{name} ({reason})" for name, reason in quality.bad_channels.items()) or "none",
         "Trials left out": ", ".join(f"{count} ({reason})" for reason, count in quality.rejected.items()) or "none",
@@ -47,7 +57,7 @@ def notes(quality: Quality, width: int = WIDTH) -> str:
 def describe_score(score: Score | None) -> str:
     if score is None:
         return "not measured"
-    verdict = "beats chance" if score.beats_chance else "does not beat chance"
+    verdict = f"beats chance{qualification(score.confounds)}" if score.beats_chance else "does not beat chance"
     return f"AUC {score.auc:.2f} (95% interval {score.low:.2f} to {score.high:.2f}), {verdict}"
 
 
@@ -58,6 +68,7 @@ def is_shown(quality: Quality, component: str) -> bool:
 
 
 def _strongest(quality: Quality) -> str:
+    """The channel at which each component that beats chance peaks."""
     if (scalp := quality.scalp) is None:
         return ""
     peaks = {

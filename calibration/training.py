@@ -9,18 +9,17 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..common.progress import Progress, silent
-from ..decoders.artifacts import ArtifactRejector
 from ..decoders.epoch import STEP, LabelledEpoch
 from ..decoders.fingerprints import REPEAT, epoch_prints, repeats
-from ..decoders.measures import Measures
 from ..decoders.methods import find_method
 from ..decoders.methods.protocol import EARLY, MAGNITUDE, VALENCE
 from ..decoders.model_file import MAX_PRIORS, Model
 from ..decoders.scaling import PlattScaler, SizeScale
 from ..decoders.window_logistic import WindowFilters
 from ..schema.limits import MAX_HORIZON, MIN_HORIZON
-from ..schema.neural import Quality
-from .advice import another_run, warnings
+from ..schema.neural import Quality, RewpSettings
+from .advice import advise
+from .eye_run import EyeRun
 from .priors import carry_over, has_seen
 from .screening import screen
 from .validation import SENSORY, CrossValidation
@@ -52,7 +51,8 @@ def train(
     method: str,
     horizon: float,
     priors: Sequence[Model] = (),
-    cued_eyes: np.ndarray | None = None,
+    cued_eyes: EyeRun | None = None,
+    rewp: RewpSettings | None = None,
     lost: Counter[str] | None = None,
     progress: Progress = silent,
 ) -> Model:
@@ -68,7 +68,7 @@ def train(
         evidence = [replace(trial, abs_rpe=None) for trial in evidence]
     progress(0, "Looking for artifacts")
     screened = screen(evidence, channels, horizon, cued_eyes)
-    state, trials, rejected = screened.experience, screened.trials, lost + screened.rejected
+    state, trials, rejected = screened.state, screened.trials, lost + screened.rejected
     _check_classes(trials.positive.tolist(), rejected)
     montage = state.montage
     state.priors = carry_over(priors, montage, horizon)
@@ -80,8 +80,6 @@ def train(
     state.keep_fingerprints(trials.epochs, np.random.default_rng(0))
     state.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, state.eyes)
     scorer = find_method(method).fit(state, trials)
-    rejector = ArtifactRejector(montage).expect(state.eyes, state.sums.scatter, state.sums.trials)
-    measures = Measures.fit(state, rejector.covariance)
 
     scores, verdicts = validation.scores, validation.verdicts
     weak = [not (verdict and verdict.beats_chance) for verdict in verdicts]
@@ -104,12 +102,11 @@ def train(
         rejected=dict(rejected.most_common()),
         reference=montage.reference,
         eyes=state.about_eyes(),
-        rewp_latency=measures.rewp_latency,
         priors=len(priors),
         scalp=state.scalp(),
     )
-    quality.advice, quality.warnings = another_run(quality), warnings(quality, screened, stale)
-    return Model.of(quality, state, scorer, measures, (whole, early), size)
+    quality = advise(quality, screened, scores, rewp or RewpSettings(), stale)
+    return Model.of(quality, state, scorer, (whole, early), size)
 
 
 def _check_classes(positive: list[bool], rejected: Counter[str]) -> None:

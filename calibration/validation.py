@@ -43,7 +43,7 @@ class CrossValidation:
         self._state = state
         self._trials = trials
         self._count = len(trials.epochs)
-        self._stretches = Stretches.of(np.zeros(self._count))
+        self._stretches = Stretches.of(trials.blocks)
         self._parts = np.array_split(np.arange(self._count), FOLDS)
         self._sums = [trials.sums(part) for part in self._parts]
         self.sums = reduce(add, self._sums)

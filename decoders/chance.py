@@ -64,6 +64,12 @@ class Stretches:
         blocks = np.split(both, np.flatnonzero(np.diff(self.block)) + 1)
         return replace(self, index=_numbered([length for block in blocks for length in _steady_lengths(block)]))
 
+    def compare(self, scores: np.ndarray, labels: np.ndarray, among: np.ndarray | None = None) -> tuple[float, float]:
+        """The AUC of scores, (trials,), in their steadied stretches, and its null variance. NaN without a pair."""
+        labels = np.asarray(labels, float)
+        steady = self.steadied(scores if among is None else centred(scores, among), labels)
+        return float(steady.auc(scores, labels, among)), steady.null_variance(labels, among)
+
     def score(
         self, scores: np.ndarray, labels: np.ndarray, among: np.ndarray | None = None, inflation: float = 1
     ) -> Score | None:
@@ -71,12 +77,9 @@ class Stretches:
 
         Cross-validated scores need an `inflation` of the variance: that of `self.inflation`, or `SHARED_TRAINING`.
         """
-        labels = np.asarray(labels, float)
-        steady = self.steadied(scores if among is None else centred(scores, among), labels)
-        variance = inflation * steady.null_variance(labels, among)
-        if math.isnan(variance):
-            return None
-        return judge(float(steady.auc(scores, labels, among)), variance, int((~np.isnan(labels)).sum()))
+        auc, variance = self.compare(scores, labels, among)
+        trials = int(np.count_nonzero(~np.isnan(np.asarray(labels, float))))
+        return None if math.isnan(variance) else judge(auc, inflation * variance, trials)
 
     def inflation(self, scores: np.ndarray, labels: np.ndarray, among: np.ndarray | None = None) -> float:
         """How many times the textbook variance the AUC has, when the whole validation is repeated with `shuffles`.
@@ -132,11 +135,6 @@ def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     flat = np.reshape(values, (len(groups), -1)).astype(float)
     sums = np.add.reduceat(flat[np.argsort(groups, kind="stable")], counts.cumsum() - counts)
     return (flat - (sums / counts[:, None])[groups]).reshape(np.shape(values))
-
-
-def null_variance(positives: int, negatives: int) -> float:
-    """Of the AUC of scores that do not depend on the labels (Mann and Whitney)."""
-    return (positives + negatives + 1) / (12 * positives * negatives)
 
 
 def judge(auc: float, variance: float, trials: int) -> Score:

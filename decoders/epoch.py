@@ -5,7 +5,7 @@ averaged in bins of `STEP` from `BASELINE` before feedback. The grid is the same
 so a model does not depend on one. A channel that was missing or frozen during the epoch is NaN.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -51,6 +51,12 @@ class LabelledEpoch:
     """The true valence, where the markers give it."""
     abs_rpe: float | None
     """The learner's |RPE| in units of the reward range, where the markers give a choice."""
+    rt: float | None = None
+    """The response time in seconds, where the markers give it."""
+    run: int = 1
+    block: int = 1
+    shift: float = 0.0
+    """Seconds by which the decoder's `latency` had moved the onset when this epoch was cut."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +68,5 @@ class Prediction:
     magnitude: Magnitude | None = None
     components: Components | None = None
     rewp_uv: float | None = None
+    interpolated: list[str] = field(default_factory=list)
+    """The channels that were filled in from the others."""

@@ -4,19 +4,18 @@ from functools import cache
 
 import numpy as np
 
-from ..common.errors import InputError
 from .montage import Montage
 
 BLINK_UV = 50.0
-"""How far the forehead must move against the rest of the head."""
+"""Microvolts by which the forehead must move against the rest of the head."""
 FEWEST_BLINK_STEPS = 12
-"""About three blinks."""
+"""Movements of the lids that it takes to know their topography: about three blinks."""
 _SMOOTHED, _HOP = 8, 4
 """Bins. Means over 80 ms keep a blink and lose alpha."""
 
 
 def blinked(epoch: np.ndarray, montage: Montage) -> bool:
-    """False where no channel is over the eyes."""
+    """Whether an epoch, (bins, channels), holds a blink. False where no channel is over the eyes."""
     if not montage.above_eyes:
         return False
     sides = _forehead(_smoother(len(epoch)).dot(epoch), montage).T.tolist()
@@ -27,7 +26,7 @@ def blink_sum(signal: np.ndarray, montage: Montage) -> np.ndarray:
     """The sum of the topographies of the lids' movements in some EEG, each of length 1, followed by their number."""
     if not montage.above_eyes or not montage.spares_blinks:
         return np.zeros(montage.size + 1)
-    steps = _steps(np.nan_to_num(signal))
+    steps = movements(np.nan_to_num(signal))
     forehead = _forehead(steps, montage)
     # Both sides must move together, which a loose electrode does not do.
     signs = (forehead.min(axis=1) > BLINK_UV) * 1.0 - (forehead.max(axis=1) < -BLINK_UV)
@@ -40,24 +39,6 @@ def from_blinks(total: np.ndarray) -> np.ndarray:
     return total[None, :-1] / np.linalg.norm(total[:-1]) if enough else np.empty((0, len(total) - 1))
 
 
-def from_cued_run(signal: np.ndarray) -> np.ndarray:
-    """Up to three principal components, (n, channels), of the large movements in a run of blinks and saccades."""
-    if signal.shape[1] < 2:
-        raise InputError("Eye movements cannot be projected out of a single channel. Calibrate without the eye run.")
-    steps = _steps(signal)
-    sizes = np.linalg.norm(steps, axis=1)
-    large = steps[sizes > 3 * np.median(sizes)] if len(steps) else steps
-    if len(large) >= FEWEST_BLINK_STEPS:
-        components = np.linalg.svd(large, full_matrices=False)[2][: np.clip(signal.shape[1] // 4, 1, 3)]
-        peaks = np.quantile(np.abs(large @ components.T), 0.9, axis=0)
-        if (clear := peaks > 8 * np.median(np.abs(steps @ components.T), axis=0)).any():
-            return components[clear]
-    raise InputError(
-        "The eye run shows no blinks or saccades that stand out from its EEG. "
-        "Give the recording of cued eye movements, or calibrate without it."
-    )
-
-
 def removal(eyes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """The matrix, (channels, channels), that EEG is multiplied by to lose the eyes' share.
 
@@ -68,17 +49,19 @@ def removal(eyes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
 
 def _means(signal: np.ndarray) -> np.ndarray:
+    """Overlapping means of `_SMOOTHED` bins, one every `_HOP`."""
     pieces = signal[len(signal) % _HOP :].reshape(-1, _HOP, signal.shape[1]).sum(axis=1)
     return (pieces[1:] + pieces[:-1]) / _SMOOTHED
 
 
 @cache
 def _smoother(bins: int) -> np.ndarray:
+    """`_means` as one matrix, which is quicker between the last sample of a trial and its event."""
     return _means(np.eye(bins, dtype=np.float32))
 
 
-def _steps(signal: np.ndarray) -> np.ndarray:
-    """Changes over 120 ms."""
+def movements(signal: np.ndarray) -> np.ndarray:
+    """The changes over 120 ms, (steps, channels), in EEG of (bins, channels). Blinks and saccades stand out in them."""
     means = _means(signal)
     return means[3:] - means[:-3]
 

@@ -18,11 +18,10 @@ from ..schema.limits import MAX_EEG_CHANNELS, MAX_HORIZON, MAX_JSON_BYTES, MAX_M
 from ..schema.neural import Quality
 from .epoch import DEFAULT_HORIZON, bin_count
 from .fingerprints import KEPT, LENGTH
-from .measures import MEASURES, Measures
 from .methods import DEFAULT_METHOD, find_method
 from .methods.protocol import Scorer
 from .montage import Montage
-from .scaling import PlattScaler, SizeScale
+from .scaling import PlattScaler, SizeScale, smoothed_rate
 from .training.state import PriorEffects, TrainingState
 from .training.statistics import SufficientStatistics
 from .window_logistic import WindowFilters
@@ -55,7 +54,6 @@ class Model:
         quality: Quality,
         state: TrainingState,
         scorer: Scorer,
-        measures: Measures,
         odds: tuple[PlattScaler, PlattScaler],
         size: SizeScale,
     ) -> "Model":
@@ -67,8 +65,6 @@ class Model:
             "blinks": state.blinks,
             "cued_eyes": state.cued_eyes,
             "prints": state.fingerprints,
-            "filters": measures.filters,
-            "offsets": measures.offsets,
             "odds": [astuple(each) for each in odds],
             "size": size.moments,
             **{_METHOD + name: array for name, array in scorer.to_arrays().items()},
@@ -83,7 +79,7 @@ class Model:
         empty = cls(quality, arrays)
         state = TrainingState.empty(Montage(channels), DEFAULT_HORIZON)
         odds = PlattScaler(), PlattScaler(slope=_UNTRAINED_EARLY_SLOPE)
-        return cls.of(quality, state, empty.scorer(state), empty.measures(), odds, SizeScale())
+        return cls.of(quality, state, empty.scorer(state), odds, SizeScale())
 
     def state(self) -> TrainingState:
         def copies(names: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
@@ -105,9 +101,6 @@ class Model:
         """The fitted method, which adapts along with `state`. A plug-in pipeline is fitted again, which takes time."""
         own = {name.removeprefix(_METHOD): each.copy() for name, each in self.arrays.items() if _METHOD in name}
         return find_method(self.quality.method).restore(state, own)
-
-    def measures(self) -> Measures:
-        return Measures(self.arrays["filters"], self.arrays["offsets"], self.quality.rewp_latency)
 
     def odds(self) -> tuple[PlattScaler, PlattScaler]:
         """For the trial's valence, and for the early one."""
@@ -224,12 +217,10 @@ def _shapes(quality: Quality) -> dict[str, tuple[int, ...]]:
         **WindowFilters.shapes(size),
         "effects": (quality.priors, 2, bins, size),
         "errors": (quality.priors, 2),
-        "filters": (MEASURES, bins, size),
-        "offsets": (MEASURES,),
         "blinks": (size + 1,),
         "cued_eyes": (-1, size),
         "prints": (KEPT, LENGTH),
-        "odds": (2, 3),
+        "odds": (2, 4),
         "size": (3, 3),
         **{_METHOD + name: shape for name, shape in find_method(quality.method).shapes(size, bins).items()},
     }
@@ -244,9 +235,14 @@ def _read_format_1(archive: zipfile.ZipFile, quality: Quality) -> dict[str, np.n
     shapes = _shapes(quality)
     arrays = {}
     for name in ("filters", "offsets"):
-        rows, *rest = shapes.pop(name)
-        both = _read_array(archive, name, (3 + rows, *rest))
-        arrays[_METHOD + name], arrays[name] = np.split(both, [3])
+        # The four rows after the method's held the papers' measures, which are now worked out from the other arrays.
+        rows, *rest = shapes[_METHOD + name]
+        arrays[_METHOD + name] = _read_array(archive, name, (rows + 4, *rest))[:rows]
+    rate = smoothed_rate((quality.base_rate or 0.5) * quality.trials, quality.trials)
+    odds = _read_array(archive, "odds", (2, 3))
+    if (odds[:, 0] <= 0).any() or not 0 < rate < 1:
+        raise _damaged("it holds a count or a scale that is not positive")
+    arrays["odds"] = np.array([astuple(PlattScaler.at_base_rate(*row, rate=rate)) for row in odds.tolist()])
     return arrays | {name: _read_array(archive, name, shape) for name, shape in shapes.items() if name not in arrays}
 
 
@@ -283,6 +279,6 @@ def _check_sense(arrays: dict[str, np.ndarray]) -> None:
         raise _damaged("`cued_eyes` does not fit its channels")
     if not np.allclose(cued @ cued.T, np.eye(len(cued)), atol=1e-4) or (blinks[-1] and not blinks[:-1].any()):
         raise _damaged("its eye movements have no direction")
-    slopes, _, spreads = arrays["odds"].T
+    slopes, _, spreads, _ = arrays["odds"].T
     if arrays["samples"] < 0 or (arrays["errors"] <= 0).any() or (slopes <= 0).any() or (spreads <= 0).any():
         raise _damaged("it holds a count or a scale that is not positive")

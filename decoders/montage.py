@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common.channels import FEWEST_AVERAGED, above_eyes, mastoids, positions, sites
+from ..common.channels import FEWEST_AVERAGED, above_eyes, positions
 
 _HEAD_CENTRE = np.array([0, -0.017, 0.0])
 """The centre, in metres, of a sphere through the standard 10-05 positions."""
@@ -20,13 +20,10 @@ class Montage:
 
     def __init__(self, channels: Sequence[str]) -> None:
         self.names = list(channels)
-        self.sites = sites(channels)
         self.size = len(self.names)
         self.averaged = self.size >= FEWEST_AVERAGED
-        self.fcz = self.sites.index("fcz") if "fcz" in self.sites else None
         self.above_eyes = above_eyes(channels)
         self.eyes_first = np.argsort([at not in self.above_eyes for at in range(self.size)], kind="stable")
-        self.mastoids = mastoids(channels)
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -66,7 +63,7 @@ class Montage:
         return np.nan_to_num(np.exp(-0.5 * (apart / reach) ** 2))
 
     def crown(self) -> np.ndarray:
-        """A topography that is 1 over the top of the head and 0 at the mastoids, as a deep source gives."""
+        """A topography that is 1 over the top of the head and 0 at the as a deep source gives."""
         return np.interp(np.nan_to_num(self.places[:, 2], nan=1), [-0.05, 0.04], [0, 1])
 
     def nuisances(self, eyes: np.ndarray) -> np.ndarray:

@@ -1,126 +1,188 @@
-"""How one score is doing in a session, on trials that it predicted before their rewards were used."""
+"""How a decoder is doing in a session, judged on trials that it scored before their rewards were used.
+
+Trust is won, lost and won back here, for a fixed model as for one that learns. Nothing here changes an estimate.
+"""
 
 import math
 from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
 
-from river import drift, linear_model, metrics, optim, stats
+import numpy as np
+from river import drift
 from scipy.special import ndtri
 
-from ..schema.neural import Score
-from .chance import judge, null_variance
-from .scaling import PlattScaler
+from ..schema.events import StatusEvent
+from ..schema.neural import Quality, Score
+from .chance import Stretches, judge
+from .epoch import LabelledEpoch
+from .montage import Montage
+from .recalibration import LARGEST_SCORE
+from .scaling import smoothed_rate
+from .training.trials import above_median
+from .validity.confounds import TaskVariables, magnitude_confounds, valence_confounds, warning
 
-RECENT = 200
+RECENT, LATEST = 200, 50
+"""Trials: those that the running scores cover, and the shorter span in which a sudden failure shows."""
+REVIEW_EVERY, CONFOUNDS_EVERY = 5, 100
+"""Trials between two reviews of trust, and between two searches for confounds."""
 FEWEST_OF_EACH = 5
 PROOF, DISPROOF = 2.8, 0.5
-"""Standard errors above chance that make a learning decoder trusted, and below which it is weak again.
+"""Standard errors above chance at which a score is trusted, and below which it is weak again after `RECENT` / 2
+trials. The first is high because it is tried again and again."""
+FAILURE_NATS, PROMISED_AUCS = 4.0, (0.6, 0.8)
+"""A score is also weak once chance explains the trials so much better than the AUC that it promised. That is the lower
+end of the interval that won it trust, kept within these bounds."""
+BASE_RATE_TRIALS, BASE_RATE_CHANGE, BASE_RATE_SDS = 100, 0.15, 3.0
+"""The share of wins in so many trials has left the model's if it differs by this much and so many standard errors."""
 
-The first is high because it is tried after every trial.
-"""
-_LEAST_SLOPE = 0.2
-
-
-class _Settling(optim.base.Scheduler):
-    """Steps as Newton's method would take them after so many trials, down to a floor that keeps up with change."""
-
-    def __init__(self, gain: float, head_start: float) -> None:
-        self.gain, self.head_start = gain, head_start
-
-    def get(self, t: int) -> float:
-        return self.gain / self.memory(t)
-
-    def memory(self, t: int) -> float:
-        return min(self.head_start + t, 300)
+DRIFT = (
+    "The decoder tells wins from losses less well than it did. "
+    "Check the electrodes and the participant's attention. If it lasts, calibrate again."
+)
 
 
-class Monitor:
-    def __init__(self, odds: PlattScaler, weak: bool, *, learns: bool, validated: Score | None) -> None:
-        self.odds, self.weak, self._learns, self._validated = odds, weak, learns, validated
-        self._recent: deque[tuple[bool, float]] = deque()
-        self._auc, self._positives = metrics.ROCAUC(), 0
-        head_start = 30 + (validated.trials if validated else 0)
-        self._steps, self._first_intercept, self._seen = _Settling(4.5, head_start), odds.intercept, 0
-        self._calibration = linear_model.LogisticRegression(
-            optimizer=optim.SGD(_Settling(8, head_start + 40)),
-            initializer=optim.initializers.Constant(odds.slope * odds.spread),
-            intercept_init=odds.intercept,
-            intercept_lr=self._steps,
-        )
-        # These find a fall from an AUC of 0.85 to chance in about 40 trials, and cry wolf once in many thousands.
-        self._drift = drift.PageHinkley(min_instances=30, delta=0.2, threshold=17, alpha=1, mode="down")
-        if validated and not weak:
-            # So that a model which does not fit from the first trial on is found out too.
-            for margin in [_expected_margin(validated.auc)] * 100:
-                self._drift.update(margin)
-
-    def add(self, score: float, positive: bool) -> bool:
-        """Take a trial. True if the score has just been found to have got worse."""
-        standard = max(-4.0, min(4.0, score / self.odds.spread))
-        self._recent.append((positive, score))
-        self._auc.update(positive, score)
-        self._positives += positive
-        if len(self._recent) > RECENT:
-            self._positives -= self._recent[0][0]
-            self._auc.revert(*self._recent.popleft())
-        rate = (self._positives + 2) / (len(self._recent) + 4)
-        self._drift.update(standard * (positive - rate) / math.sqrt(rate * (1 - rate)))
-        if self._learns:
-            self._calibrate(standard, positive)
-            self._reconsider()
-        return self._drift.drift_detected
-
-    def running(self) -> Score | None:
-        if (variance := self._variance()) is None:
-            return None
-        return judge(self._auc.get(), variance, len(self._recent))
-
-    def verdict(self) -> Score | None:
-        """The score that `weak` rests on: calibration's, until this session says otherwise or has as much to say."""
-        running, validated = self.running(), self._validated
-        if validated and validated.beats_chance != self.weak and len(self._recent) < min(validated.trials, RECENT):
-            return validated
-        return running.model_copy(update={"beats_chance": not self.weak}) if running else validated
-
-    def _calibrate(self, standard: float, positive: bool) -> None:
-        self._calibration.learn_one({"score": standard}, positive)
-        self._seen += 1
-        self.odds.slope = max(_LEAST_SLOPE, self._calibration.weights["score"]) / self.odds.spread
-        # A lucky streak would move every probability by more than the EEG does, so a shift must stand out from luck.
-        shift, luck = (
-            float(self._calibration.intercept) - self._first_intercept,
-            4 / self._steps.memory(self._seen) ** 0.5,
-        )
-        self.odds.intercept = self._first_intercept + (shift - luck**2 / shift if abs(shift) > luck else 0)
-
-    def _variance(self) -> float | None:
-        classes = self._positives, len(self._recent) - self._positives
-        return null_variance(*classes) if min(classes) >= FEWEST_OF_EACH else None
-
-    def _reconsider(self) -> None:
-        if (variance := self._variance()) is not None:
-            lead = (self._auc.get() - 0.5) / math.sqrt(variance)
-            self.weak = _weak_now(self.weak, lead, len(self._recent))
-
-
-class SizeMonitor:
-    """Whether the score follows |RPE| among wins and among losses, where valence cannot earn it credit."""
+class Trust:
+    """Whether one of a decoder's scores can be relied on."""
 
     def __init__(self, validated: Score | None) -> None:
         self.weak = not (validated and validated.beats_chance)
-        self._correlations, self._counts = [stats.PearsonCorr(), stats.PearsonCorr()], [0, 0]
+        self.proven = False
+        """This session's own trials show that it beats chance."""
+        self.running: Score | None = None
+        self.confounds: list[str] = []
+        """Those found in this session's trials."""
+        self._validated = validated
+        self._promised = validated.low if validated else 0.5
+        self._counts_from = 0
+        """The first trial that may restore trust. Those before a failure show only that it once worked."""
 
-    def add(self, score: float, size: float, positive: bool) -> None:
-        self._correlations[positive].update(score, size)
-        self._counts[positive] += 1
-        if (count := sum(self._counts)) >= RECENT / 4:
-            pairs = zip(self._correlations, self._counts, strict=True)
-            lead = sum(correlation.get() * trials for correlation, trials in pairs) / math.sqrt(count)
-            self.weak = _weak_now(self.weak, lead, count)
+    @property
+    def revoked(self) -> bool:
+        """It was trusted, and this session's trials have turned it weak."""
+        return self.weak and self._counts_from > 0
+
+    def review(
+        self, scores: np.ndarray, labels: np.ndarray, blocks: np.ndarray, seen: int, among: np.ndarray | None = None
+    ) -> None:
+        """Take the recent trials, each array (trials,). `seen` counts all the trials of the session."""
+
+        def latest(count: int) -> tuple[float, float, int] | None:
+            part = slice(-min(count, len(scores)), None)
+            if min(np.count_nonzero(labels[part] == label) for label in (0, 1)) < FEWEST_OF_EACH:
+                return None
+            stretches = Stretches.of(blocks[part])
+            auc, variance = stretches.compare(scores[part], labels[part], None if among is None else among[part])
+            return None if math.isnan(variance) else (auc, variance, np.count_nonzero(~np.isnan(labels[part])))
+
+        whole, fresh = latest(RECENT), seen - self._counts_from
+        self.running = judge(*whole) if whole else None
+        if (found := whole if fresh >= len(scores) else latest(fresh)) is None:
+            return
+        auc, variance, trials = found
+        lead = (auc - 0.5) / math.sqrt(variance)
+        faded = lead < DISPROOF and trials >= RECENT / 2
+        if self.weak:
+            if lead > PROOF:
+                self.weak, self._promised = False, judge(*found).low
+        elif faded or any(self._has_failed(*each[:2]) for each in (found, latest(LATEST)) if each):
+            self.weak, self._counts_from = True, seen
+        self.proven = not self.weak and (self.proven or lead > PROOF)
+
+    def verdict(self) -> Score | None:
+        """The score that `weak` rests on: calibration's, until this session says otherwise or has as much to say."""
+        score, validated = self.running or self._validated, self._validated
+        if validated and score and validated.beats_chance != self.weak and score.trials < min(validated.trials, RECENT):
+            score = validated
+        return score and score.model_copy(update={"beats_chance": not self.weak, "confounds": self.all_confounds()})
+
+    def all_confounds(self) -> list[str]:
+        """Those of the calibration and of this session. A weak score claims nothing, so it has none."""
+        inherited = self._validated.confounds if self._validated else []
+        return [] if self.weak else list(dict.fromkeys(inherited + self.confounds))
+
+    def _has_failed(self, auc: float, variance: float) -> bool:
+        promised = float(np.clip(self._promised, *PROMISED_AUCS))
+        return ((auc - promised) ** 2 - (auc - 0.5) ** 2) / (2 * variance) > FAILURE_NATS
 
 
-def _weak_now(was_weak: bool, lead: float, trials: int) -> bool:
-    """`lead` is in standard errors above chance."""
-    return lead <= PROOF if was_weak else lead < DISPROOF and trials >= RECENT / 2
+class PerformanceMonitor:
+    """Follows valence, early valence and magnitude through a session, with its confounds and its base rate."""
+
+    def __init__(self, quality: Quality, montage: Montage, spread: float) -> None:
+        """`quality` is the model's, and `spread` the standard deviation of its valence scores."""
+        self.valence = Trust(quality.valence)
+        self.early = Trust(quality.early)
+        self.magnitude = Trust(quality.magnitude)
+        self._quality = quality
+        self._montage = montage
+        self._spread = spread
+        self._trials: deque[LabelledEpoch] = deque(maxlen=RECENT)
+        self._scores: deque[tuple[float, float | None, float]] = deque(maxlen=RECENT)
+        self._seen = 0
+        self._base_rate_left = False
+        # These find a fall from an AUC of 0.85 to chance in about 40 trials, and a false one once in many thousands.
+        self._drift = drift.PageHinkley(min_instances=30, delta=0.2, threshold=17, alpha=1, mode="down")
+        if quality.valence and not quality.weak:
+            # With a past like the calibration's, a model that fails from the first trial on is found out too.
+            for margin in [_expected_margin(quality.valence.auc)] * 100:
+                self._drift.update(margin)
+
+    def add(self, trial: LabelledEpoch, scores: tuple[float, float | None, float]) -> Iterator[StatusEvent]:
+        """Take a clean trial of known valence, with its scores for valence, magnitude and early valence."""
+        self._trials.append(replace(trial, background=np.empty(0)))
+        self._scores.append(scores)
+        self._seen += 1
+        rate = smoothed_rate(sum(bool(each.positive) for each in self._trials), len(self._trials))
+        standard = max(-LARGEST_SCORE, min(LARGEST_SCORE, scores[0] / self._spread))
+        self._drift.update(standard * (bool(trial.positive) - rate) / math.sqrt(rate * (1 - rate)))
+        if self._drift.drift_detected and not self.valence.weak:
+            yield StatusEvent(code="drift", message=DRIFT)
+        if self._seen % REVIEW_EVERY == 0:
+            variables = TaskVariables.of(self._trials)
+            yield from self._review(variables)
+            yield from self._check_base_rate(variables.positive[-BASE_RATE_TRIALS:])
+
+    def _review(self, variables: TaskVariables) -> Iterator[StatusEvent]:
+        valence, magnitude, early = np.array(self._scores, float).T
+        positive, blocks = variables.positive, variables.blocks
+        # Sizes are split among wins and among losses, where they are compared, so that no trial goes unpaired.
+        sizes = np.where(np.isnan(magnitude), np.nan, variables.abs_rpe)
+        large = np.where(positive, *(above_median(np.where(positive == side, sizes, np.nan)) for side in (1, 0)))
+        were_weak = self.valence.weak, self.magnitude.weak
+        self.valence.review(valence, positive, blocks, self._seen)
+        self.early.review(early, positive, blocks, self._seen)
+        self.magnitude.review(np.nan_to_num(magnitude), large, blocks, self._seen, among=positive)
+
+        measures = {"Valence": self.valence, "Magnitude": self.magnitude}
+        for (name, trust), was_weak in zip(measures.items(), were_weak, strict=True):
+            due = was_weak or self._seen % CONFOUNDS_EVERY == 0
+            if not (due and not trust.weak and trust.proven):
+                continue
+            known = trust.all_confounds()
+            if trust is self.valence:
+                epochs = np.array([each.epoch for each in self._trials])
+                trust.confounds = self.early.confounds = valence_confounds(valence, epochs, self._montage, variables)
+            else:
+                trust.confounds = magnitude_confounds(magnitude, variables)
+            for confound in (each for each in trust.confounds if each not in known):
+                yield StatusEvent(code="confound", message=warning(name, confound))
+
+    def _check_base_rate(self, positive: np.ndarray) -> Iterator[StatusEvent]:
+        if not (expected := self._quality.base_rate) or not self._quality.trials:
+            return
+        change = abs(positive.mean() - expected)
+        error = math.sqrt(expected * (1 - expected) * (1 / len(positive) + 1 / self._quality.trials))
+        if change < BASE_RATE_CHANGE / 2:
+            self._base_rate_left = False
+        elif change > max(BASE_RATE_CHANGE, BASE_RATE_SDS * error) and not self._base_rate_left:
+            self._base_rate_left = True
+            yield StatusEvent(
+                code="base_rate",
+                message=f"{positive.mean():.0%} of the last {len(positive)} outcomes were wins, against {expected:.0%} "
+                "at calibration. `p_positive` starts from the calibration's rate, so it is off. Use `evidence`, "
+                "which holds no base rate.",
+            )
 
 
 def _expected_margin(auc: float) -> float:

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..common.channels import electrode, find_channels, mastoids
 from ..common.errors import InputError
-from ..schema.neural import REWP_WINDOW, RewpMeasure, RewpSettings
-from .epoch import BASELINE, window
+from ..schema.neural import REWP_WINDOW, Quality, RewpMeasure, RewpSettings
+from .epoch import BASELINE, WINDOW, window
 from .eyes import removal
 
 DEFAULT_SITES = ("FCz",)
@@ -42,6 +42,50 @@ def resolve(settings: RewpSettings, channels: Sequence[str], bad: Collection[int
         raise InputError("[rewp] has the same channels as sites and as reference, which gives zero. Change one.")
     reference = "average" if settings.reference == "average" else [channels[at] for at in against] or "recorded"
     return _described([channels[at] for at in sites], settings.window or REWP_WINDOW, reference)
+
+
+def for_model(
+    settings: RewpSettings, channels: Sequence[str], quality: Quality
+) -> tuple[RewpMeasure | None, str | None]:
+    """The measure that a model can give on EEG with these channels. Or None, and why, if the settings asked for one."""
+    kept = set(map(electrode, quality.channels))
+    measure = resolve(settings, channels, [at for at, name in enumerate(channels) if electrode(name) not in kept])
+    if measure and measure.window[1] <= quality.horizon:
+        return measure, None
+    if settings == RewpSettings():
+        return None, None
+    if measure:
+        return None, (
+            f"`rewp_uv` is null, since its window ends at {measure.window[1]:g} s and the decoder answers at "
+            f"{quality.horizon:g} s. Calibrate with a later horizon, or take it from the report."
+        )
+    return None, "`rewp_uv` is null, since a site or a reference channel of it is missing, or was bad at calibration."
+
+
+def settings_of(measure: RewpMeasure) -> RewpSettings:
+    """Settings that leave nothing to a default, and so give this measure or none."""
+    return RewpSettings(sites=measure.sites, window=measure.window, reference=measure.reference)
+
+
+def recorded_in(quality: Quality) -> RewpSettings:
+    """The settings that a model was calibrated with. One of format 1 has only the centre of its window."""
+    if quality.rewp:
+        return settings_of(quality.rewp)
+    if centre := quality.rewp_latency:
+        return RewpSettings(window=(round(centre - WINDOW / 2, 3), round(centre + WINDOW / 2, 3)))
+    return RewpSettings()
+
+
+def quality_fields(measure: RewpMeasure | None) -> dict[str, object]:
+    """The fields of `Quality` that record a measure."""
+    return {"rewp": measure, "rewp_latency": measure and round(sum(measure.window) / 2, 6)}
+
+
+def channels_of(measure: RewpMeasure | None) -> set[str]:
+    """The electrodes that a measure names. If one of them is filled in from the others, there is no measure."""
+    if measure is None:
+        return set()
+    return set(map(electrode, measure.sites + ([] if isinstance(measure.reference, str) else measure.reference)))
 
 
 def channel_weights(measure: RewpMeasure, channels: Sequence[str]) -> np.ndarray:

@@ -109,11 +109,21 @@ class DecoderState(ResponseModel):
 
     adapts: bool
     weak: bool
-    """True unless it has been shown to beat chance."""
+    """True unless it has been shown to beat chance, and nothing in this session speaks against that."""
+    why_weak: str | None = None
+    confounds: list[str] = []
+    """What else may explain its valence, from the calibration or from this session. See `Score.confounds`."""
+    magnitude_confounds: list[str] = []
+    latency: float = 0.0
+    """Seconds by which onsets are moved, since the response to feedback comes that much later than the model's."""
     running: Score | None = None
     """Valence over this session's recent trials, each predicted before its reward was used."""
     left_out: dict[str, str] = {}
-    """Channels that are not in use now, each with its reason."""
+    """Channels that are not in use now, each with the reason that it was left out for."""
+    faulty: dict[str, str] | None = None
+    """Channels whose signal is bad at this moment, also between trials and in a pause. Null if no EEG is coming."""
+    returning: dict[str, int] = {}
+    """Channels in `left_out` whose signal is good again, each with the good trials that it must still wait for."""
     rewp: RewpMeasure | None = None
     """How `rewp_uv` is measured throughout this session. Null if it cannot be."""
 

@@ -21,9 +21,8 @@ _USUAL_POWER = 50.0
 class OnlineAdapter:
     """Keeps a scorer, an artifact rejector and `measures` up to date. The same trials always give the same result."""
 
-    measures: Measures
-
-    def __init__(self, state: TrainingState, scorer: Scorer, rejector: ArtifactRejector) -> None:
+    def __init__(self, state: TrainingState, scorer: Scorer, rejector: ArtifactRejector, measures: Measures) -> None:
+        self.measures = measures
         self._state = state
         self._scorer = scorer
         self._rejector = rejector
@@ -80,5 +79,5 @@ class OnlineAdapter:
         yield from self._scorer.refit()
         self._rejector.expect(eyes, state.sums.scatter, state.sums.trials)
         state.solve_windows(eyes)
-        self.measures = Measures.fit(state, self._rejector.covariance)
+        self.measures = Measures(state, self._rejector.covariance, self.measures.rewp)
         yield

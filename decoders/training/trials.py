@@ -22,6 +22,10 @@ class TrainingTrials:
     """|RPE| in units of the reward range, or NaN."""
     backgrounds: list[tuple[np.ndarray, float]]
     """The prewhitened continuous EEG that leads up to each trial, with its weight."""
+    rt: np.ndarray
+    """The response time in seconds, or NaN."""
+    blocks: np.ndarray
+    """A number that changes with each block or run."""
 
     @property
     def positive(self) -> np.ndarray:
@@ -30,11 +34,7 @@ class TrainingTrials:
     @property
     def labels(self) -> np.ndarray:
         """(trials, 2): whether valence was positive, and whether |RPE| was above its median, or NaN."""
-        known = ~np.isnan(self.sizes)
-        middle = np.median(self.sizes[known]) if known.any() else 0
-        # Where most sizes are the largest one, none is above the median.
-        high = self.sizes > middle if (self.sizes > middle).any() else self.sizes >= middle
-        return np.column_stack([self.positive, np.where(known, high, np.nan)])
+        return np.column_stack([self.positive, above_median(self.sizes)])
 
     def subset(self, chosen: np.ndarray) -> Self:
         """The trials at these indices."""
@@ -50,3 +50,12 @@ class TrainingTrials:
         for index in chosen:
             sums.add_background(*self.backgrounds[index])
         return sums
+
+
+def above_median(sizes: np.ndarray) -> np.ndarray:
+    """For each |RPE|, 1 if it is above their median, 0 if not, and NaN if it is unknown."""
+    known = ~np.isnan(sizes)
+    middle = np.median(sizes[known]) if known.any() else 0
+    # Where most sizes are the largest one, none is above the median.
+    high = sizes > middle if (sizes > middle).any() else sizes >= middle
+    return np.where(known, high, np.nan)

@@ -39,7 +39,7 @@ ADVICE = {
 
 
 @dataclass(frozen=True)
-class Design:
+class TaskVariables:
     """What the markers say of some trials. Each array is (trials,), in order of time, with NaN where they do not."""
 
     positive: np.ndarray
@@ -60,14 +60,14 @@ class Design:
         return Stretches.of(self.blocks)
 
 
-def valence_confounds(scores: np.ndarray, epochs: np.ndarray, montage: Montage, design: Design) -> list[str]:
+def valence_confounds(scores: np.ndarray, epochs: np.ndarray, montage: Montage, variables: TaskVariables) -> list[str]:
     """The other accounts of valence that cannot be ruled out.
 
     `scores`, (trials,), come from fits that never saw their trial. `epochs` is (trials, bins, channels), cleaned.
     """
-    positive, times = design.positive, bin_times(epochs.shape[1] * STEP - BASELINE)
-    groups = design.stretches.steadied(scores, positive).groups()
-    held = controls(scores, positive, groups, abs_rpe=design.abs_rpe, rt=design.rt, blocks=design.blocks)
+    positive, times = variables.positive, bin_times(epochs.shape[1] * STEP - BASELINE)
+    groups = variables.stretches.steadied(scores, positive).groups()
+    held = controls(scores, positive, groups, abs_rpe=variables.abs_rpe, rt=variables.rt, blocks=variables.blocks)
     found = [name for name, control in held.items() if explains([control])]
     ruled_out = SURPRISE in held and survives([held[SURPRISE]])
     if not ruled_out and SURPRISE not in found and like_an_oddball(epochs, times, montage.names, positive, groups):
@@ -77,10 +77,10 @@ def valence_confounds(scores: np.ndarray, epochs: np.ndarray, montage: Montage, 
     return found + named(pattern_evidence(epochs[calm], times, montage.names, positive[calm], groups[calm]))
 
 
-def magnitude_confounds(scores: np.ndarray, design: Design) -> list[str]:
+def magnitude_confounds(scores: np.ndarray, variables: TaskVariables) -> list[str]:
     """The other accounts of magnitude that cannot be ruled out, given held-out scores, (trials,)."""
-    groups = design.stretches.groups(design.positive)
-    held = controls(scores, design.abs_rpe, groups, rt=design.rt, blocks=design.blocks)
+    groups = variables.stretches.groups(variables.positive)
+    held = controls(scores, variables.abs_rpe, groups, rt=variables.rt, blocks=variables.blocks)
     return [name for name, control in held.items() if explains([control])]
 
 
@@ -114,6 +114,12 @@ def qualification(confounds: Sequence[str]) -> str:
     return f", but {' and '.join(confounds)} cannot be ruled out" if confounds else ""
 
 
-def warnings(measure: str, score: Score | None) -> list[str]:
-    """One for each confound of a score, with what to change. `measure` is `Valence` or `Magnitude`."""
-    return [f"{measure} may be due to {name}. {ADVICE[name]}" for name in (score.confounds if score else [])]
+def warning(measure: str, confound: str) -> str:
+    """A confound of `Valence` or `Magnitude`, and what to change in the task."""
+    return f"{measure} may be due to {confound}. {ADVICE[confound]}"
+
+
+def warnings(valence: Score | None, magnitude: Score | None) -> list[str]:
+    """One `warning` for each confound of the two verdicts."""
+    scores = {"Valence": valence, "Magnitude": magnitude}
+    return [warning(measure, name) for measure, score in scores.items() if score for name in score.confounds]

@@ -8,8 +8,10 @@ noise is white. The matches are summed over recent trials, which gives the likel
 import math
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.special import softmax
 
+from ...schema.events import StatusEvent
 from ..epoch import STEP
 from ..matched_filter.noise import SENSORY_ONSET, Noise
 from ..training.state import TrainingState
@@ -22,6 +24,8 @@ USUAL_SHIFT = 0.04
 """Seconds: the prior SD of a shift, which is two or three frames of a display."""
 LEAST_SHIFT = 0.008
 """Seconds. A smaller shift costs about 0.01 of AUC, and is as likely to be the estimate's own error."""
+ANNOUNCED_CHANGE = 0.015
+"""Seconds by which a correction must change to be announced again."""
 MEMORY, FEWEST_TRIALS = 80, 8
 """Trials: the time constant with which old ones fade, and how many a verdict needs."""
 SURE_NATS = 4.0
@@ -30,8 +34,11 @@ GAINS = (0.4, 2.5)
 """The response fits if its size may be between these multiples of the model's. Habituation stays within them."""
 SURE_SDS, CLEAR_SDS = 3.0, 1.0
 """Standard errors outside `GAINS` at which the response stops fitting, and within which it fits again."""
+CLEAR_RESPONSE = 6.0
+"""Standard errors by which the model's mean response must stand out from noise, or there is nothing to follow."""
 BASE_RATE_SD, TYPICAL_TRIALS = 0.2, 40
 """How far a session's share of wins may differ from the model's, and the number of trials to allow for it at."""
+_UNSHIFTED = 2 * MOST_STEPS
 
 
 class EvokedTracker:
@@ -42,6 +49,7 @@ class EvokedTracker:
         """Seconds to add to each feedback's onset, so that the response lies where the model expects it."""
         self.misfit: str | None = None
         """How the response differs from the model's, in words, if no shift makes it fit."""
+        self._announced = 0.0
         self._features = features = Noise(state).features(state.horizon, SENSORY_ONSET)
         sums = state.sums
         self._model_trials = sums.trials
@@ -52,19 +60,20 @@ class EvokedTracker:
 
         # Each feature counts by the share of it that is response and not noise, for a response of the model's size.
         smooth, noise = features.variances[0], 1 / sums.trials
-        size = max(float((means[2 * MOST_STEPS] ** 2 - noise) @ smooth / (smooth @ smooth)), 0.1)
+        size = max(float((means[_UNSHIFTED] ** 2 - noise) @ smooth / (smooth @ smooth)), 0.1)
         shares = size * smooth / (size * smooth + noise)
         # More wins than at calibration add some of the valence effect to the mean, which must not pass for a shift.
         tolerance = 1 / (TYPICAL_TRIALS * BASE_RATE_SD**2)
         overlaps = (means * effects) @ shares / (effects**2 @ shares + tolerance)
         self._filters = (means - overlaps[:, None] * effects) * shares
         energies = (self._filters * means).sum(axis=1) - noise * shares.sum()
+        self._is_clear = energies[_UNSHIFTED] > CLEAR_RESPONSE * noise * math.sqrt(2 * shares @ shares)
         self._energies = np.maximum(energies, max(energies.max() / 4, 1e-9))
         self._matches, self._expected = np.zeros(len(SHIFTS)), np.zeros(len(SHIFTS))
         self._trials = self._squared_weights = self._power = 0.0
 
-    def add(self, epoch: np.ndarray, shift: float) -> None:
-        """Take a clean epoch, (bins, channels), whose onset had been moved by `shift` seconds."""
+    def add(self, epoch: np.ndarray, shift: float) -> list[StatusEvent]:
+        """Take a clean epoch, (bins, channels), whose onset had been moved by `shift` seconds. Returns any news."""
         features, keep = self._features.of(epoch), 1 - 1 / MEMORY
         start = MOST_STEPS - int(np.clip(round(shift / SHIFT_STEP), -MOST_STEPS, MOST_STEPS))
         rows = slice(start, start + len(SHIFTS))
@@ -73,12 +82,16 @@ class EvokedTracker:
         self._power = keep * self._power + float(np.mean(features**2))
         self._trials = keep * self._trials + 1
         self._squared_weights = keep**2 * self._squared_weights + 1
-        if self._trials >= FEWEST_TRIALS:
+        if self._is_clear and self._trials >= FEWEST_TRIALS:
             self._judge()
+        if abs(self.latency - self._announced) < (ANNOUNCED_CHANGE if self._announced else LEAST_SHIFT):
+            return []
+        self._announced = self.latency
+        return [StatusEvent(code="latency_shift", message=_describe_shift(self.latency))]
 
     def _judge(self) -> None:
         gains, error = self._matches / self._expected, self._gain_error()
-        fits = 0.5 * (gains / error) ** 2 * self._expected / (self._trials * self._energies[2 * MOST_STEPS])
+        fits = 0.5 * (gains / error) ** 2 * self._expected / (self._trials * self._energies[_UNSHIFTED])
         prior = -0.5 * (SHIFTS / USUAL_SHIFT) ** 2
         upright, inverted = (np.where(sign * gains > 0, fits, 0) + prior for sign in (1, -1))
         is_inverted = inverted.max() > upright.max()
@@ -93,19 +106,28 @@ class EvokedTracker:
         if beyond < CLEAR_SDS:
             self.misfit = None
         elif beyond > SURE_SDS and not self.misfit:
-            self.misfit = "is upside down" if gain < -GAINS[0] else f"is {max(gain, 0):.1f} times its size"
+            self.misfit = "is upside down" if gain < -GAINS[0] else f"is {max(gain, 0):.1f} times as large"
 
     def _gain_error(self) -> float:
         """The standard error of the gain. Both means hold noise, at the level that this session's trials show."""
         own = self._squared_weights / self._trials**2
         variance = self._power / self._trials * (own + 1 / self._model_trials)
-        unshifted = 2 * MOST_STEPS
-        return math.sqrt(variance) * float(np.linalg.norm(self._filters[unshifted]) / self._energies[unshifted]) + 1e-9
+        return (
+            math.sqrt(variance) * float(np.linalg.norm(self._filters[_UNSHIFTED]) / self._energies[_UNSHIFTED]) + 1e-9
+        )
+
+
+def _describe_shift(latency: float) -> str:
+    if not latency:
+        return "The response to feedback is back at the model's latency, so onsets are no longer moved."
+    return (
+        f"The response to feedback comes {1000 * abs(latency):.0f} ms {'later' if latency > 0 else 'earlier'} than at "
+        "calibration, as it does with another display. From now on each trial's onset is moved to match. "
+        f"To correct it from the first trial, add {latency:g} s to the rig's `delay`."
+    )
 
 
 def _shifted(wave: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """(shifts, bins, channels): a wave, (bins, channels), delayed by each. Past its ends it holds its value."""
-    from scipy.interpolate import make_interp_spline
-
     bins = np.arange(len(wave))
     return make_interp_spline(bins, wave)(np.clip(bins - shifts[:, None] / STEP, 0, bins[-1]))

@@ -52,7 +52,7 @@ def pattern_evidence(
         return {}
     amplitudes = _amplitudes(epochs, times, Montage(channels), groups)
     strengths = {name: _t(each, contrast, freedom) for name, each in amplitudes.items()}
-    fits = {name: float(logsumexp(t**2 / 2, b=1 / t.size)) for name, t in strengths.items()}
+    fits = {name: _mean_likelihood(t, freedom) for name, t in strengths.items()}
 
     # An account may lose to reward and still be there. It then keeps its effect when reward's is held constant.
     reward = amplitudes[REWARD]
@@ -126,6 +126,11 @@ def _matched(covariance: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """Matched filters, (size, n), for templates, (n, size), in noise of this covariance."""
     level = np.trace(covariance) / len(covariance) or 1.0
     return np.linalg.solve(covariance + RIDGE * level * np.eye(len(covariance)), templates.T)
+
+
+def _mean_likelihood(t: np.ndarray, freedom: int) -> float:
+    """The log of the mean, over templates with these t statistics, of the likelihood ratio against no effect."""
+    return float(logsumexp(freedom / 2 * np.log1p(t**2 / freedom)) - np.log(t.size))
 
 
 def _t(amplitudes: np.ndarray, contrast: np.ndarray, freedom: int) -> np.ndarray:

@@ -48,9 +48,9 @@ def test_it_is_versioned_data_and_comes_back_whole(file):
     [
         ("model.json", '{"format": "rewp-model", "version": 3}', "format version 3"),
         ("model.json", "[]", "not a rewp model"),
-        ("offsets.npy", as_npy(np.array([print] * 4)), "`offsets` does not fit"),
-        ("offsets.npy", as_npy(np.full(4, np.nan)), "not finite"),
-        ("filters.npy", as_npy(np.zeros((4, 58, 4))), "`filters` does not fit"),
+        ("method/offsets.npy", as_npy(np.array([print] * 4)), "`method/offsets` does not fit"),
+        ("method/offsets.npy", as_npy(np.full(3, np.nan)), "not finite"),
+        ("method/filters.npy", as_npy(np.zeros((4, 58, 4))), "`method/filters` does not fit"),
         ("scatter.npy", as_npy(-np.eye(3)), "no data could give"),
     ],
     ids=lambda value: value if isinstance(value, str) else "array",
