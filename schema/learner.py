@@ -72,8 +72,10 @@ class Knowledge(ResponseModel):
     """The probability that this trial's answer was a guess."""
     items: int = 0
     """How many items have been met."""
+    unseen: int = 0
+    """How many of the task's items have not been met yet."""
     known: float = 0
-    """How many of them are known now, in expectation."""
+    """How many of those met are known now, in expectation."""
     curve: list[LearningCurvePoint] = []
     """The learning curve so far, up to the tenth showing."""
     accuracy: Interval | None = None
@@ -82,15 +84,19 @@ class Knowledge(ResponseModel):
     """The same, after a delay worth 100 trials."""
     trials_to_mastery: Interval | None = None
     """Forecast of the trials still needed. docs/learning.md defines mastery. Null once the task has given up."""
+    gave_up: bool = False
+    """The adaptive schedule ended without mastery, because the participant had long stopped gaining."""
 
 
 class Decision(ResponseModel):
     """How a round of choosing ended."""
 
     option: str | None
-    """Null if the round ended undecided."""
+    """Null if the round ended undecided, or no option is wanted."""
     p: float
-    """The probability that `option` is wanted. Without an option, that of the likeliest one."""
+    """The probability that `option` is wanted. If undecided, that of the likeliest option."""
+    none_wanted: bool = False
+    """The round ended early because it was clear that no option is wanted. Then `p` is the probability of that."""
 
 
 class Selection(ResponseModel):

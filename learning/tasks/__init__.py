@@ -15,6 +15,8 @@ TASKS: "Registry[type[Task]]" = Registry(
     {
         "reversal": f"{__name__}.reversal:Reversal",
         "words": f"{__name__}.words:Words",
+        "choose": f"{__name__}.choose:Choose",
+        "agent": f"{__name__}.agent:Agent",
     },
 )
 DEFAULT_TASK = TASKS.names()[0]

@@ -38,12 +38,13 @@ class AdaptiveSchedule:
         self._trials = self._last_new = self._last_progress = 0
         self._best = 0.0
         self._stopped = False
+        self._message: str | None = None
         self._refresh()
 
     def propose(self) -> NextItem:
         block = self._trials // BLOCK_TRIALS + 1
         if self._stopped:
-            return NextItem(stop=True, block=block)
+            return NextItem(stop=True, block=block, message=self._message)
         known = memory.recall(self._persons, self._trace)
         chance = known.mean(axis=1)
         free = np.array([stimulus != self._last for stimulus in self._order])
@@ -74,12 +75,19 @@ class AdaptiveSchedule:
             self._last_new = self._last_progress = self._trials
         if self._retained >= self._best + PROGRESS:
             self._best, self._last_progress = self._retained, self._trials
-        done = self._retained >= self._mastery or self._patience_left() <= 0
-        self._stopped |= done and not self._unmet.any()
+        if self._stopped or self._unmet.any():
+            return
+        self._stopped = self._retained >= self._mastery or self._patience_left() <= 0
+        if self._stopped and self._retained < self._mastery:
+            self._message = (
+                f"The task ended without mastery, because there was no more progress. About {self._retained:.0%} of "
+                f"the words are expected to last, and the goal was {self._mastery:.0%}."
+            )
 
-    def trials_left(self) -> Interval:
+    def trials_left(self) -> Interval | None:
+        """The trials until mastery. None if the task has given up."""
         if self._stopped:
-            return Interval(value=0, low=0, high=0)
+            return None if self._message else Interval(value=0, low=0, high=0)
         unmet = int(self._unmet.sum())
         left = forecasts.trials_to_reach(self._mastery, self._retained, len(self._order), self._trials, unmet)
         if not unmet:

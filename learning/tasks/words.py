@@ -26,10 +26,12 @@ class Words(Task):
     settings_type = WordSettings
 
     def __init__(self, settings: WordSettings, tracker: KnowledgeTracker) -> None:
+        self._items = settings.taught()
+        self._tracker = tracker
         if settings.schedule == "paper":
-            self._schedule = PaperSchedule(settings.taught(), settings.seed)
+            self._schedule = PaperSchedule(self._items, settings.seed)
         else:
-            self._schedule = AdaptiveSchedule(settings.taught(), settings.seed, tracker, settings.mastery)
+            self._schedule = AdaptiveSchedule(self._items, settings.seed, tracker, settings.mastery)
 
     def propose(self) -> NextItem:
         return self._schedule.propose()
@@ -39,6 +41,8 @@ class Words(Task):
 
     def annotate(self, knowledge: Knowledge) -> None:
         knowledge.trials_to_mastery = self._schedule.trials_left()
+        knowledge.gave_up = knowledge.trials_to_mastery is None
+        knowledge.unseen = len(self._items.keys() - self._tracker.met)
 
     @staticmethod
     def player(seed: int) -> Player:

@@ -119,11 +119,14 @@ def test_the_adaptive_schedule_soon_lets_go_of_one_who_knows_and_at_last_of_one_
     expert, participant = session(right, name="words", schedule="adaptive")
     assert {item.stimulus for item in expert} == set(WORDS) and len(expert) < 130
     assert participant.knowledge().retention.value > 0.8
+    assert participant.knowledge().trials_to_mastery.high == 0 and not participant.knowledge().gave_up
     random = Random(0)
     _, participant = session(
         lambda item: random.choice(item.options), 900, name="words", schedule="adaptive", items=FEW
     )
     assert participant.knowledge().retention.value < 0.6
+    assert participant.knowledge().gave_up and participant.knowledge().trials_to_mastery is None
+    assert "without mastery" in participant.next().message
 
 
 def test_the_adaptive_schedule_beats_the_papers_for_someone_who_forgets():
@@ -178,3 +181,13 @@ def test_settings_that_make_no_task_are_refused():
         ParticipantModel(task=TaskSettings(name="reversal", schedule="adaptive"))
     with pytest.raises(ValidationError, match="same answer"):
         TaskSettings(name="words", items={"a": "x", "b": "x"})
+
+
+def test_a_word_trial_has_the_tasks_block_and_knowledge_counts_the_words_not_yet_met():
+    participant, blocks = ParticipantModel(task=TaskSettings(name="words")), []
+    for _ in range(25):
+        trial = answer(item := participant.next(), right(item))
+        blocks.append(participant.learn(trial).block)
+        knowledge = participant.monitor(trial, None)
+    assert blocks == [1] * 10 + [2] * 10 + [3] * 5
+    assert knowledge.items + knowledge.unseen == 60 and 0 < knowledge.items <= 12
