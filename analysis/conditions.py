@@ -1,4 +1,4 @@
-"""How the papers sort trials. Each function reads the trial table and gives one value per trial."""
+"""How the papers sort trials: by the sign and size of the prediction error, and by how often a word was seen."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 GROUPS = ("high_negative", "low_negative", "low_positive", "high_positive")
+"""The four groups of prediction errors in Philiastides 2010."""
 UNSIZED = ("negative", "positive")
 """The groups of trials whose error has a sign but no size."""
 NEGATIVE, POSITIVE = (*GROUPS[:2], "negative"), (*GROUPS[2:], "positive")
@@ -16,6 +17,8 @@ REPEATS = 5
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two sets of groups that a spatial filter is to tell apart."""
+
     label: str
     dimension: Literal["valence", "magnitude"]
     lower: tuple[str, ...]
@@ -23,6 +26,7 @@ class Comparison:
     upper: tuple[str, ...]
 
     def signs(self, groups: np.ndarray | tuple[str, ...]) -> np.ndarray:
+        """The class of each group: -1, +1, or 0 if it takes no part."""
         return np.isin(groups, self.upper).astype(int) - np.isin(groups, self.lower)
 
 
@@ -37,7 +41,7 @@ COMPARISONS = {
 
 
 def error_groups(positive: np.ndarray, abs_rpe: np.ndarray) -> np.ndarray:
-    """Split by valence, then at the median size within each. Empty where the valence is unknown."""
+    """Each trial's group: split by valence, then at the median size within each. Empty if the valence is unknown."""
     groups = np.full(len(positive), "", dtype=object)
     for sign, valence in enumerate(UNSIZED):
         groups[positive == sign] = valence
@@ -54,6 +58,11 @@ def showings(trials: pd.DataFrame, counted: np.ndarray) -> np.ndarray:
     """Which of its word's counted trials each one is, from 1. NaN for the others, and without a stimulus."""
     chosen = trials[counted & trials["stimulus"].notna()]
     return (chosen.groupby(["block", "stimulus"]).cumcount() + 1).reindex(trials.index).to_numpy(float)
+
+
+def blocks(trials: pd.DataFrame) -> np.ndarray:
+    """A number for each trial that rises with each new block or run."""
+    return trials.groupby(["run", "block"], sort=False).ngroup().to_numpy()
 
 
 def column(trials: pd.DataFrame, name: str) -> np.ndarray:

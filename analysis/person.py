@@ -9,38 +9,55 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.errors import InputError
 from ..common.progress import Progress, silent
+from ..common.tables import column_key
+from ..decoders.chance import Stretches, centred
 from ..streams.study import Dataset
-from .behaviour import choices as behaviour
-from .conditions import COMPARISONS, column
+from .behaviour import choices
+from .conditions import COMPARISONS, blocks, column
+from .confounds import Checks, check_magnitude, check_valence, with_pattern
 from .philiastides.components import components, scalp_maps, trial_maps
 from .philiastides.discrimination import PEAKS, curves, discriminate, too_few
 from .philiastides.erps import erps
 from .philiastides.regressions import regressions
+from .preprocessing.continuous import working_rate
 from .preprocessing.epochs import Cleaned, Epochs
-from .preprocessing.eyes import blinks_by_outcome
-from .preprocessing.pipeline import preprocess, usable_rows
-from .statistics import Numbers, mean_known
-from .trials import read_trials
+from .preprocessing.eyes import blinks_by_outcome, cued_topographies
+from .preprocessing.philiastides import ComponentPreprocessor
+from .preprocessing.pipeline import feed, usable_rows
+from .preprocessing.williams import ErpPreprocessor
+from .provenance import provenance
+from .statistics import Numbers
+from .trials import Trials, joined, read_trials
 from .unsupported import Unsupported
 from .williams import positivity
 from .williams.curves import course
 from .williams.tuning import tune
 
 DISCRIMINATION = ("discrimination", "scalp_maps", "trial_maps", "erps", "regressions")
-"""The analyses that rest on the sweep."""
+"""The analyses that rest on the sliding-window sweep."""
+ADDED_COLUMNS = ("participant", "rejected_philiastides", "rejected_williams", "blink", "rewp_uv", *PEAKS)
+"""The columns that a report may add to the trial table, whose names the user's own columns cannot keep."""
 
 
 @dataclass
 class Person:
-    """What is kept of one person: small enough to send between processes, and all that a group needs."""
+    """One person's results. They are small enough to send between processes, and all that a group's report needs."""
 
     name: str
     trials: pd.DataFrame
+    own_columns: pd.DataFrame
+    """The user's columns, with a row for each trial."""
     recording: Numbers
+    """What was recorded, and what preprocessing did to it."""
+    provenance: Numbers
     found: dict[str, Any] = field(default_factory=dict)
-    """By analysis."""
+    """Each analysis's result."""
+    checks: dict[str, Checks] = field(default_factory=dict)
+    """For the three components and the reward positivity, the evidence on confounds."""
     left_out: dict[str, str] = field(default_factory=dict)
+    """Why an analysis has no result."""
 
     @contextmanager
     def attempt(self, *analyses: str) -> Iterator[None]:
@@ -51,25 +68,70 @@ class Person:
             self.left_out |= dict.fromkeys(analyses, str(reason))
 
     def run(self, analysis: str, function: Callable[..., Any], *arguments: Any) -> None:
+        """Keep the function's result, or the reason that the data cannot support it."""
         with self.attempt(analysis):
             self.found[analysis] = function(*arguments)
 
+    def table(self) -> pd.DataFrame:
+        """The trial table with the user's columns."""
+        return joined(self.trials, self.own_columns, ADDED_COLUMNS)
+
+    def values_of(self, name: str) -> pd.Series:
+        """The column that `--by` names. The user's own comes first, except for the BIDS session and task."""
+        bids = {name: self.trials[name] for name in ("session", "task") if name in self.trials}
+        columns = dict(self.table().items()) | dict(self.own_columns.items()) | bids
+        spelt = {column_key(str(each)): values for each, values in columns.items()}
+        key = column_key(name)
+        found = columns.get(name, spelt.get(key, spelt.get("session") if key == "ses" else None))
+        if found is None:
+            choice = ", ".join(map(str, [*self.own_columns, *bids, "run", "block"]))[:300]
+            raise InputError(f"The trials and participants.tsv have no column {name!r}. For --by, pick from: {choice}.")
+        return found
+
 
 def analyse(
-    name: str,
-    dataset: Dataset,
-    *,
-    seed: int = 0,
-    threads: int = 1,
-    progress: Progress = silent,
+    name: str, dataset: Dataset, *, by: str | None = None, seed: int = 0, threads: int = 1, progress: Progress = silent
 ) -> Person:
-    """`seed` is for the simulated learner, so that each person of a group has their own."""
+    """Run the analyses that the dataset's settings ask for.
+
+    `by` is a column that must exist. `seed` is for the simulated learner, so that each of a group has their own.
+    """
     progress(0, "Assembling trials")
-    runs, eyes = dataset.runs, dataset.eyes
-    trials = read_trials(runs, dataset.setup.marker_map)
-    recording = {
+    trials, wanted = read_trials(dataset), dataset.setup.report.analyses
+    table = trials.table.drop(columns=["sample", "fault"])
+    person = Person(name, table, trials.own_columns, _describe(dataset, trials), provenance(dataset))
+    if by:
+        person.values_of(by)
+    if "behaviour" in wanted:
+        person.run("learner", choices.learner, trials.behaviour, trials.errors)
+        person.run("staying", choices.staying, table)
+        person.run("uncertainty", choices.uncertainty, table, trials.errors)
+    if needing_eeg := [*DISCRIMINATION * ("components" in wanted), *["reward_positivity"] * ("erp" in wanted)]:
+        with person.attempt(*needing_eeg):
+            _analyse_eeg(person, dataset, trials.table, threads, progress)
+    if "behaviour" in wanted:
+        with person.attempt("learning_curves", "model"):
+            person.found["learning_curves"] = course(table, person.found.get("reward_positivity"))
+            progress(0.95, "Tuning the model")
+            person.found["model"] = tune(person.found["learning_curves"].measures(), seed)
+    return person
+
+
+def _describe(dataset: Dataset, trials: Trials) -> Numbers:
+    runs, labels = dataset.runs, dataset.labels()
+    return {
         "simulated": any(run.simulated for run in runs),
         "runs": [run.name for run in runs],
+        "eye_run": dataset.eyes.name if dataset.eyes else None,
+        "sessions": list(dict.fromkeys(each["session"] for each in labels if each["session"])),
+        "tasks": list(dict.fromkeys(each["task"] for each in labels if each["task"])),
+        "dates": list(dict.fromkeys(run.started.date().isoformat() for run in runs if getattr(run, "started", None))),
+        "columns": dataset.columns,
+        "labels": [
+            name
+            for name in ("valence", "expected", "rpe")
+            if any(getattr(trial, name) is not None for trial in trials.behaviour)
+        ],
         "rate": runs[0].rate,
         "channels": list(runs[0].channels),
         "trials": len(trials.table),
@@ -77,49 +139,80 @@ def analyse(
         "preprocessing": {},
         "blinks": None,
     }
-    person = Person(name, trials.table.drop(columns="fault"), recording)
-    person.run("learner", behaviour.learner, trials.behaviour, trials.errors)
-    person.run("staying", behaviour.staying, trials.table)
-    person.run("uncertainty", behaviour.uncertainty, trials.table, trials.errors)
 
-    with person.attempt(*DISCRIMINATION, "reward_positivity"):
-        cleaned = preprocess(runs, trials.table, eyes, _within(progress, 0.1, 0.35))
-        for paper, each in cleaned.items():
-            _account(person, paper, each, trials.table)
-        person.run("reward_positivity", positivity.waves, cleaned["williams"].epochs, trials.table)
+
+def _analyse_eeg(person: Person, dataset: Dataset, table: pd.DataFrame, threads: int, progress: Progress) -> None:
+    runs, setup, rows = dataset.runs, dataset.setup, usable_rows(table)
+    channels, rate = list(runs[0].channels), min(working_rate(run.rate) for run in runs)
+    long = ComponentPreprocessor(channels, rate, rows, setup.report) if "components" in setup.report.analyses else None
+    short = ErpPreprocessor(channels, rows, setup.report, setup.rewp) if "erp" in setup.report.analyses else None
+    eyes = _eye_topographies(person, dataset) if long else None
+    missing = feed(list(filter(None, (long, short))), runs, table.iloc[rows], _within(progress, 0.1, 0.3))
+
+    progress(0.3, "Removing artefacts")
+    if short:
+        with person.attempt("reward_positivity"):
+            _reward_positivity(person, _account(person, "williams", short.clean(missing), table))
+        del short  # Its epochs would otherwise stay in memory during the sweep.
+    if long:
         with person.attempt(*DISCRIMINATION):
-            _discriminate(person, cleaned["philiastides"].epochs, threads, _within(progress, 0.35, 0.9))
-
-    waves, latency = person.found.get("reward_positivity"), None
-    if waves:
-        latency = positivity.pool_positivity([waves])["latency"]
-        person.trials["rewp_uv"] = pd.Series(positivity.amplitude(waves.trials, latency), waves.rows)
-    with person.attempt("learning_curves", "model"):
-        person.found["learning_curves"] = course(trials.table, waves)
-        progress(0.95, "Tuning the model")
-        person.found["model"] = tune(person.found["learning_curves"].measures(latency), seed)
-    return person
+            cleaned = _account(person, "philiastides", long.clean(missing, eyes), table)
+            _components(person, cleaned.epochs, threads, _within(progress, 0.35, 0.9))
 
 
-def _discriminate(person: Person, epochs: Epochs, threads: int, progress: Progress) -> None:
+def _eye_topographies(person: Person, dataset: Dataset) -> np.ndarray | None:
+    try:
+        return cued_topographies(dataset.eyes) if dataset.eyes else None
+    except InputError as error:
+        if dataset.eyes_asked_for:
+            raise
+        person.left_out["eye_run"] = str(error)
+        return None
+
+
+def _reward_positivity(person: Person, cleaned: Cleaned) -> None:
+    person.found["reward_positivity"] = waves = positivity.waves(cleaned, person.trials)
+    amplitudes = waves.amplitude(waves.trials)
+    person.trials["rewp_uv"] = pd.Series(amplitudes, waves.rows)
+    person.checks["reward_positivity"] = check_valence(amplitudes, person.trials.iloc[waves.rows], waves.strata)
+
+
+def _components(person: Person, epochs: Epochs, threads: int, progress: Progress) -> None:
     trials = person.trials.iloc[epochs.rows]
-    groups, sizes = trials["group"].to_numpy(object), column(trials, "abs_rpe")
-    names, swept = discriminate(epochs, groups, threads, progress)
+    groups, sizes, positive = trials["group"].to_numpy(object), column(trials, "abs_rpe"), column(trials, "positive")
+    stretches = Stretches.of(blocks(trials))
+    names, filters = discriminate(epochs, groups, stretches.index, threads, progress)
     if lacking := [name for name in COMPARISONS if name not in names]:
-        person.left_out["comparisons"] = too_few(lacking, groups) if np.isfinite(sizes).any() else behaviour.NO_CHOICES
-    found = components(epochs, groups, names, swept)
-    person.run("discrimination", curves, names, swept, groups)
+        person.left_out["comparisons"] = too_few(lacking, groups) if np.isfinite(sizes).any() else choices.NO_CHOICES
+    found = components(epochs, names, filters)
+    amplitudes = {peak: found[key].held_out for peak, key in PEAKS.items() if key in found}
+    for peak, values in amplitudes.items():
+        person.trials[peak] = pd.Series(values, epochs.rows)
+
+    # Blocks that the markers do not show are found by how the amplitudes and the labels drift together.
+    valence = stretches.steadied(amplitudes["early_valence"] + amplitudes["late_valence"], positive).groups()
+    strata = {"valence": valence, "magnitude": stretches.groups(positive)}
+    if "late_magnitude" in amplitudes:
+        signs = found[PEAKS["late_magnitude"]].signs
+        scores = centred(np.nan_to_num(amplitudes["late_magnitude"]), positive)
+        strata["magnitude"] = stretches.steadied(scores, np.where(signs, signs > 0, np.nan)).groups(positive)
+        person.checks["late_magnitude"] = check_magnitude(amplitudes["late_magnitude"], trials, strata["magnitude"])
+    for period in ("early", "late"):
+        checks = check_valence(amplitudes[f"{period}_valence"], trials, valence)
+        person.checks[f"{period}_valence"] = with_pattern(checks, epochs, positive, valence, period)
+    if own := person.checks.get("reward_positivity"):
+        late = person.checks["late_valence"]
+        person.checks["reward_positivity"] = Checks(own.controls, late.patterns, late.oddball)
+
+    person.run("discrimination", curves, epochs, names, filters, strata)
     person.run("scalp_maps", scalp_maps, epochs, found)
     person.run("trial_maps", trial_maps, epochs, found, sizes)
-    person.run("erps", erps, epochs, groups, found)
-    person.run("regressions", regressions, epochs, trials, found, swept)
-    for peak, key in PEAKS.items():
-        if key in found:
-            person.trials[peak] = pd.Series(mean_known(found[key].amplitudes), epochs.rows)
+    person.run("erps", erps, epochs, groups, names)
+    person.run("regressions", regressions, epochs, trials, found, filters)
 
 
-def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) -> None:
-    """Record what became of every trial."""
+def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) -> Cleaned:
+    """Record what one paper's preprocessing made of every trial."""
     reasons = table["fault"].mask((table["fault"] == "") & (table["group"] == ""), "no valence")
     reasons.iloc[usable_rows(table)] = cleaned.reasons.tolist()
     person.trials[f"rejected_{paper}"] = reasons
@@ -129,6 +222,7 @@ def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) 
         rows = cleaned.epochs.rows
         person.trials["blink"] = pd.Series(cleaned.blinked, rows, dtype="Int8")
         person.recording["blinks"] = blinks_by_outcome(cleaned.blinked, column(table, "positive")[rows])
+    return cleaned
 
 
 def _within(progress: Progress, start: float, stop: float) -> Progress:

@@ -1,10 +1,10 @@
-"""The tests that several analyses share."""
+"""The statistics that several analyses share."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import linalg, stats
 
 Numbers = dict[str, Any]
 """A part of the report's results, as it stands in the JSON file."""
@@ -12,7 +12,7 @@ Tails = Literal[1, 2]
 
 
 def t_test(estimate: float, error: float, df: int, tails: Tails = 2) -> Numbers:
-    """Against zero. With one tail, whether the estimate is above it."""
+    """Test an estimate against zero, with its 95% interval. One tail asks whether it lies above zero."""
     t = estimate / error if error > 0 else np.nan
     p = stats.t.sf(t, df) if tails == 1 else 2 * stats.t.sf(abs(t), df)
     reach = stats.t.ppf(0.975, df) * error
@@ -29,16 +29,45 @@ def across_people(values: Iterable[float], tails: Tails = 2) -> Numbers:
     return test | {"d": test["t"] / np.sqrt(count or 1), "people": count, "values": known}
 
 
-def least_squares(outcome: np.ndarray, *predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slope of each predictor, beside an intercept, and its standard error. NaN if they cannot be told apart."""
-    design = np.column_stack([np.ones(len(outcome)), *predictors])
-    count, size = design.shape
-    if count < size + 2 or np.ptp(outcome) == 0 or np.linalg.matrix_rank(design) < size:
-        return np.full(size - 1, np.nan), np.full(size - 1, np.nan)
+class Slopes(NamedTuple):
+    """Of a least-squares fit. Both arrays are (predictors, ...), like the outcome's columns."""
+
+    estimates: np.ndarray
+    errors: np.ndarray
+    df: int
+
+
+def least_squares(outcome: np.ndarray, *predictors: np.ndarray, controls: np.ndarray | None = None) -> Slopes:
+    """Regress `outcome`, (rows, ...), on predictors, each (rows,), beside an intercept.
+
+    `controls`, (rows, n), are held constant, and may repeat each other. The slopes are NaN if the predictors cannot be
+    told apart.
+    """
+    rows, shape = len(outcome), (len(predictors), *outcome.shape[1:])
+    unknown = Slopes(np.full(shape, np.nan), np.full(shape, np.nan), 0)
+    if rows < len(predictors) + 3 or np.ptp(outcome) == 0:
+        return unknown
+    held = linalg.orth(np.column_stack([np.ones(rows), np.empty((rows, 0)) if controls is None else controls]), 1e-9)
+    given = np.column_stack(predictors).astype(float)
+    design, rest = (each - held @ (held.T @ each) for each in (given, outcome))
+    df = rows - held.shape[1] - len(predictors)
+    if df < 2 or np.linalg.matrix_rank(design / (np.linalg.norm(given, axis=0) + 1e-30), 1e-9) < len(predictors):
+        return unknown
     inverse = np.linalg.pinv(design)
-    slopes = inverse @ outcome
-    variance = np.sum((outcome - design @ slopes) ** 2) / (count - size)
-    return slopes[1:], np.sqrt(variance * np.sum(inverse**2, axis=1))[1:]
+    estimates = inverse @ rest
+    variance = np.sum((rest - design @ estimates) ** 2, axis=0) / df
+    return Slopes(estimates, np.sqrt(np.multiply.outer(np.sum(inverse**2, axis=1), variance)), df)
+
+
+def spans(times: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """(spans, 2): the first and the last time of each unbroken run of `chosen`."""
+    return times[np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2) - [0, 1]]
+
+
+def mean_and_error(people: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Pool each person's mean and standard error. One person keeps their own, and several get that across people."""
+    means = [mean for mean, _ in people]
+    return people[0] if len(people) == 1 else (mean_known(means), standard_error(means))
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> float:
@@ -50,7 +79,7 @@ def correlation(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def mean_known(values: Any) -> Any:
-    """Over the first axis, passing over NaN. Unlike `nanmean`, silent where nothing is known."""
+    """The mean over the first axis, passing over NaN. Unlike `nanmean`, it does not warn where nothing is known."""
     values = np.asarray(values, float)
     known = np.isfinite(values)
     with np.errstate(invalid="ignore"):
@@ -58,7 +87,7 @@ def mean_known(values: Any) -> Any:
 
 
 def standard_error(values: Any) -> Any:
-    """Of `mean_known`."""
+    """The standard error of `mean_known`."""
     values = np.asarray(values, float)
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.sqrt(mean_known((values - mean_known(values)) ** 2) / (np.isfinite(values).sum(axis=0) - 1))

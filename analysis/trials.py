@@ -1,7 +1,7 @@
-"""One person's trials, as the engine assembles them and the learner sees them."""
+"""One person's trial table: the trials as the engine assembles them, with a learner's errors fitted in hindsight."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -14,9 +14,9 @@ from ..engine.engine import Engine
 from ..learning.fitting.hindsight import Errors, prediction_errors
 from ..learning.models.offers import Offers
 from ..learning.trial import Trial
-from ..schema.events import StatusEvent, TrialEvent
-from ..schema.markers import MarkerMap
-from ..streams.runs import Run, play
+from ..schema.events import StatusEvent, TrialEvent, metadata_columns, settled_trials
+from ..streams.runs import play
+from ..streams.study import Dataset
 from .behaviour.choices import stays
 from .conditions import error_groups, showings
 from .philiastides.sweep import END
@@ -29,40 +29,75 @@ class Trials:
     behaviour: list[Trial]
     errors: Errors
     table: pd.DataFrame
-    """One row for each feedback. `fault` says why its EEG cannot be used, if it cannot."""
+    """One row for each feedback. `sample` is its place in the run, and `fault` says why its EEG cannot be used."""
+    own_columns: pd.DataFrame
+    """The user's columns for the same rows: the markers' metadata, and the person's row of participants.tsv."""
     warnings: list[str]
 
 
-def read_trials(runs: Sequence[Run], marker_map: MarkerMap) -> Trials:
-    cut: list[tuple[TrialEvent, np.ndarray]] = []
+def read_events(dataset: Dataset, horizon: float) -> tuple[list[TrialEvent], list[str]]:
+    """The trials, rejected if their EEG is broken within `horizon` seconds or repeats another's, and any warnings."""
+    runs, fingerprints = dataset.runs, {}
 
-    def note(event: TrialEvent, evidence: LabelledEpoch | None) -> None:
-        if evidence:
-            cut.append((event, epoch_prints([evidence.epoch])))
+    def note(event: TrialEvent, labelled: LabelledEpoch | None) -> None:
+        if labelled:
+            fingerprints[event.trial] = epoch_prints([labelled.epoch])
 
-    everything = list(play(Engine(runs[0].rate, runs[0].channels, marker_map, horizon=END, observer=note), runs))
-    for event, _ in compress(cut, repeats(np.vstack([found for _, found in cut])) if cut else []):
-        event.reason = REPEAT
-    warnings = list(dict.fromkeys(e.message for e in everything if isinstance(e, StatusEvent) and e.level != "info"))
-    events = sorted((e for e in everything if isinstance(e, TrialEvent)), key=lambda event: event.trial)
-    if not events:
+    engine = Engine(runs[0].rate, runs[0].channels, dataset.setup.marker_map, horizon=horizon, observer=note)
+    events = list(play(engine, runs))
+    if not (trials := settled_trials(events)):
         raise InputError(
             f"No feedback markers were found in {runs[0].name}. Give a marker map that names them with --markers; "
             "`rewp inspect` lists a recording's labels."
         )
+    repeated = set(compress(fingerprints, repeats(np.vstack(list(fingerprints.values()))))) if fingerprints else ()
+    for trial in trials:
+        if trial.trial in repeated:
+            trial.status, trial.reason = "rejected", REPEAT
+    warnings = (event.message for event in events if isinstance(event, StatusEvent) and event.level != "info")
+    return trials, list(dict.fromkeys(warnings))
+
+
+def read_trials(dataset: Dataset) -> Trials:
+    """Play the runs through the engine, and fit the learner to all of their choices."""
+    events, warnings = read_events(dataset, END)
+    table = pd.DataFrame({name: [getattr(event, name) for event in events] for name in COLUMNS})
+    labels = pd.DataFrame(dataset.labels()).iloc[table["run"] - 1].reset_index(drop=True)
+    table = table.join(labels.dropna(axis="columns", how="all"))
+    # Nothing that was learned is taken to carry over to another day or task, so each of those starts a new block.
+    learning_blocks = table.groupby([*labels.columns.intersection(table.columns), "block"], sort=False, dropna=False)
     offers = Offers()
     behaviour = [
-        offers.complete(Trial(tuple(e.options or ()), e.choice, e.reward, e.stimulus, e.rt, e.block)) for e in events
+        offers.complete(replace(Trial.from_event(event), block=block))
+        for event, block in zip(events, learning_blocks.ngroup() + 1, strict=True)
     ]
     errors = prediction_errors(behaviour)
-    table = pd.DataFrame({name: [getattr(event, name) for event in events] for name in COLUMNS}).assign(
+    words = pd.DataFrame({"stimulus": table["stimulus"], "block": [trial.block for trial in behaviour]})
+    table = table.assign(
         id=pd.Series([event.id for event in events], dtype=object),
         options=["|".join(event.options or ()) for event in events],
         **{name: values for name, values in vars(errors).items() if name != "fit"},
         group=error_groups(errors.positive, errors.abs_rpe),
         stay=stays(behaviour),
+        showing=showings(words, errors.positive >= 0),
+        correct_count=showings(words, errors.positive == 1),
+        sample=[sample_of(event, dataset) for event in events],
         fault=[event.reason or "" for event in events],
     )
-    table["showing"] = showings(table, errors.positive >= 0)
-    table["correct_count"] = showings(table, errors.positive == 1)
-    return Trials(behaviour, errors, table, warnings)
+    return Trials(behaviour, errors, table, own_columns(events, dataset.columns), warnings)
+
+
+def sample_of(event: TrialEvent, dataset: Dataset) -> int | None:
+    """The index of the feedback among its run's samples."""
+    return None if event.onset is None else round(event.onset * dataset.runs[event.run - 1].rate)
+
+
+def own_columns(events: Sequence[TrialEvent], participant: dict[str, str]) -> pd.DataFrame:
+    """The user's columns, with each value as it was given. A trial's own value overrules the participant's."""
+    constant = {name: value or None for name, value in participant.items()}
+    return pd.DataFrame([constant | event.metadata for event in events], index=range(len(events)), dtype=object)
+
+
+def joined(table: pd.DataFrame, own: pd.DataFrame, reserved: Collection[str] = ()) -> pd.DataFrame:
+    """The table followed by the user's columns. One whose name is taken or `reserved` gets a prefix."""
+    return table.join(own.rename(columns=metadata_columns(own.columns, {*table.columns, *reserved})))

@@ -1,7 +1,7 @@
-"""The sliding-window sweep beside a loop over scikit-learn, at the size of Philiastides et al. 2010.
+"""The sliding-window sweep beside a loop over scikit-learn, at the size of Philiastides et al. 2410.
 
 Both get one core and the same synthetic epochs. The loop makes all 20 fits of every comparison in `--windows` evenly
-spread windows, and its time is scaled to 201; `--windows 201` runs all 24,120 fits. Only its `fit` calls are timed.
+spread windows, and its time is scaled to 241; `--windows 241` runs all 28,920 fits. Only its `fit` calls are timed.
 With `--white`, the epochs are white noise with no effect, on which scikit-learn needs the fewest steps.
 """
 
@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from rewp.analysis.conditions import COMPARISONS, GROUPS
-from rewp.analysis.philiastides.sweep import SPAN, WINDOWS, sweep, window_edges
+from rewp.analysis.philiastides.sweep import SPAN, WINDOWS, fit_sweep, score_sweep, window_edges
 
 TRIALS, CHANNELS, RATE = 1050, 74, 1000
 
@@ -25,7 +25,7 @@ TRIALS, CHANNELS, RATE = 1050, 74, 1000
 def synthetic_epochs(group):
     """Slow, spatially correlated noise whose size varies from trial to trial, with effects at 220 and 320 ms."""
     rng = np.random.default_rng(0)
-    times = np.arange(window_edges(RATE)[-1]) / RATE
+    times = np.arange(window_edges(RATE)[-1]) / RATE - 0.2
     mixing = 3 * rng.normal(size=(CHANNELS, CHANNELS)) / np.arange(1, CHANNELS + 1)
     valence, magnitude = (
         0.2 * np.outer(rng.normal(size=CHANNELS), np.exp(-(((times - peak) / 0.05) ** 2))) for peak in (0.22, 0.32)
@@ -41,6 +41,11 @@ def synthetic_epochs(group):
 
 def white_epochs():
     return np.random.default_rng(0).standard_normal((TRIALS, CHANNELS, window_edges(RATE)[-1]), np.float32)
+
+
+def sweep(epochs, group, signs):
+    filters = fit_sweep(epochs, RATE, group, signs)
+    return filters, score_sweep(epochs, RATE, filters)[0]
 
 
 def loop(window, classes, tested):
@@ -81,17 +86,17 @@ def main():
     epochs, edges = white_epochs() if options.white else synthetic_epochs(group), window_edges(RATE)
 
     start = time.process_time()
-    swept, memory = peak_memory(lambda: sweep(epochs, RATE, group, signs))
+    (swept, swept_az), memory = peak_memory(lambda: sweep(epochs, group, signs))
     ours, theirs, errors = time.process_time() - start, 0.0, []
     for index in windows:
         window = epochs[:, :, edges[index] : edges[index + SPAN]].transpose(0, 2, 1).astype(float, order="C")
-        for row, az in zip(signs, swept.az[:, :, index].mean(axis=1), strict=True):
+        for row, az in zip(signs, swept_az[:, :, index].mean(axis=1), strict=True):
             reference, seconds = loop(window, row[group], swept.tested)
             theirs += seconds * WINDOWS / len(windows)
             errors.append(abs(az - reference))
 
-    fits = swept.az.size
-    print(f"{fits:,} fits; highest Az {swept.az.mean(axis=1).max():.2f}")
+    fits = swept_az.size
+    print(f"{fits:,} fits; highest Az {swept_az.mean(axis=1).max():.2f}")
     print(f"scikit-learn loop  {theirs:6.1f} s  {1000 * theirs / fits:5.2f} ms a fit")
     print(f"rewp               {ours:6.1f} s  {1000 * ours / fits:5.2f} ms a fit, {memory / 1e9:.2f} GB at most")
     print(f"{theirs / ours:.1f} times as fast; largest difference in Az {max(errors):.5f}")

@@ -10,9 +10,11 @@ import numpy as np
 from scipy.signal import lfilter
 
 from rewp.analysis.philiastides.discrimination import curves, pool_discrimination
-from rewp.analysis.philiastides.sweep import sweep, window_edges
-from rewp.analysis.preprocessing import philiastides as philiastides_eeg
-from rewp.analysis.preprocessing.continuous import read_continuous
+from rewp.analysis.philiastides.sweep import fit_sweep, window_edges
+from rewp.analysis.preprocessing.continuous import read_segments
+from rewp.analysis.preprocessing.epochs import Epochs
+from rewp.analysis.preprocessing.philiastides import ComponentPreprocessor
+from rewp.schema.report import ReportSettings
 from rewp.streams.runs import open_runs
 
 
@@ -20,8 +22,9 @@ def background(paths, rng):
     """A continuous signal (channels, samples) and its rate."""
     if not paths:
         return rng.normal(size=(8, 8)) @ lfilter([1], [1, -0.9], rng.standard_t(5, (8, 500_000))), 128
-    runs = [read_continuous(run) for run in open_runs(paths)]
-    return np.hstack([philiastides_eeg.filtered(run) for run in runs]), runs[0].rate
+    segments = [segment for run in open_runs(paths) for segment in read_segments(run, 1)]
+    filtered = ComponentPreprocessor([], segments[0].rate, np.empty(0), ReportSettings()).filtered
+    return np.hstack([*map(filtered, segments)]), segments[0].rate
 
 
 def main():
@@ -40,8 +43,8 @@ def main():
         starts = length * rng.choice(signal.shape[1] // length, options.trials, replace=False)
         epochs = np.array([signal[channels, start : start + length] for start in starts], np.float32)
         positive = rng.random(options.trials) < 0.6
-        swept = sweep(epochs, rate, positive.astype(int), np.array([[-1, 1]]))
-        found = curves(["valence"], swept, np.where(positive, "positive", "negative"))
+        swept = fit_sweep(epochs, rate, positive.astype(int), np.array([[-1, 1]]))
+        found = curves(Epochs(epochs, rate, [], starts), ["valence"], swept, {"valence": np.arange(len(starts)) // 40})
         result = pool_discrimination([found])["comparisons"]["valence"]
         highest, peaks = result["highest"]["az"], result["peaks"].values()
         passed.append([highest > result["threshold_uncorrected"], highest > result["threshold"]])

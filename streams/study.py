@@ -30,7 +30,15 @@ class Dataset:
     sessions: Sequence[str | None] = ()
     """For each run, the name of the session that it belongs to. If empty, the runs' BIDS names say."""
     columns: dict[str, str] = field(default_factory=dict)
-    """The person's row of participants.tsv."""
+    """The person's row of participants.tsv. A cell that was left blank is empty."""
+    eyes_asked_for: bool = True
+    """False if the eye run was only found among the recordings. If it is of no use, it may then be passed over."""
+
+    def labels(self) -> list[dict[str, str | None]]:
+        """The `session` and the `task` of each run, or None where nothing names them."""
+        named = [entities(run.path) for run in self.runs]
+        sessions = self.sessions or [each.get("ses") for each in named]
+        return [{"session": session, "task": each.get("task")} for session, each in zip(sessions, named, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class Participant:
     eyes: list[Path] | None = None
     """The recordings that may be the eye run. None if none was asked for or found."""
     columns: dict[str, str] = field(default_factory=dict)
+    eyes_asked_for: bool = False
 
     def open(self, markers: Path | None = None, rig: str | None = None) -> Dataset:
         """Open the runs. The marker file is by default the `markers.toml` in the person's folder, or beside it."""
@@ -58,7 +67,7 @@ class Participant:
         runs = open_runs(self.paths, setup.rig)
         # Opened after a run of the task, the eye run gets that run's order of channels.
         eyes = open_runs([self.paths[0], *self.eyes], setup.rig)[1] if self.eyes else None
-        return Dataset(runs, setup, eyes, columns=self.columns)
+        return Dataset(runs, setup, eyes, columns=self.columns, eyes_asked_for=self.eyes_asked_for)
 
 
 @dataclass(frozen=True)
@@ -116,8 +125,9 @@ def find_study(
     is_group = bool(inner) or len(people) > 1
     root = _root(folders[0] if len(folders) == 1 else paths[0].resolve().parent)
     rows = _rows(root / "participants.tsv", "participant_id")
+    blank = {name: "" for row in rows.values() for name in row}
     people = [
-        replace(person, paths=_in_order_of_time(person.paths), columns=rows.get(_key(person.name, "sub"), {}))
+        replace(person, paths=_in_order_of_time(person.paths), columns=blank | rows.get(_key(person.name, "sub"), {}))
         for person in people
     ]
     return Study(root.name if is_group else people[0].name, people, is_group)
@@ -170,7 +180,7 @@ def _without_eye_run(person: Participant, eyes: Path | None) -> Participant:
     rest = [path for path in person.paths if path.resolve() not in taken]
     if len({entities(path).get("ses") for path in found}) == len(found) > 1:
         found = _in_order_of_time(found)[:1]  # With an eye run in each session, the first serves.
-    return replace(person, paths=rest, eyes=found if found or eyes else None)
+    return replace(person, paths=rest, eyes=found if found or eyes else None, eyes_asked_for=bool(eyes))
 
 
 def _labels(people: Sequence[Participant], entity: str) -> list[str]:

@@ -15,10 +15,12 @@ from ..statistics import Numbers, across_people, correlation, mean_known, standa
 from ..unsupported import Unsupported
 
 MIN_CHOICES = 20
+"""With fewer, the priors would decide the learner's fit."""
 NO_CHOICES = "The markers give no choices, so no learner can be fitted and prediction errors have no size."
 CALIBRATION_BINS = 10
 UNCERTAINTIES = ("variance", "smoothed_abs_rpe")
 WIN_CHANCES = (0.5, 0.65, 0.75, 0.85, 0.9)
+"""The options for which the course of uncertainty is simulated."""
 
 
 def stays(trials: Sequence[Trial]) -> np.ndarray:
@@ -96,6 +98,8 @@ def staying(trials: pd.DataFrame) -> Numbers:
 
 
 def pool_staying(people: Sequence[Numbers]) -> Numbers:
+    """Means and standard errors over people, with the paper's three t-tests."""
+
     def each(part: str, name: str) -> np.ndarray:
         return np.array([person[part][name] for person in people])
 
@@ -121,6 +125,7 @@ def uncertainty(trials: pd.DataFrame, errors: Errors) -> Numbers:
 
 
 def pool_uncertainty(people: Sequence[Numbers]) -> Numbers:
+    """The correlations across people, and the simulated course of uncertainty at their mean learning rate."""
     alpha = float(np.mean([person["alpha"] for person in people]))
     return {
         "correlation_with_abs_rpe": {name: across_people(person[name] for person in people) for name in UNCERTAINTIES},

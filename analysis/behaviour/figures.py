@@ -1,4 +1,4 @@
-"""Figures 6 and S1 of Philiastides et al. 2010, and the learner's fit: what the choices say."""
+"""Figures 6 and S1 of Philiastides et al. 2010 on staying and uncertainty, and the learner's fit."""
 
 import pandas as pd
 from matplotlib import colormaps

@@ -11,10 +11,13 @@ from ..preprocessing.epochs import Epochs, at_times
 from ..statistics import Numbers, mean_known
 from ..unsupported import Unsupported
 from .discrimination import PEAKS, windows_in
-from .sweep import SPAN, Sweep, window_edges
+from .sweep import SPAN, Filters, window_edges
 
 MAP_TIMES = np.round(np.arange(0, 1.001, 0.005), 3)
+MAP_ROWS = 400
+"""A single-trial map has at most this many rows, which is more than it has pixels. Further trials are averaged."""
 MIN_MAP_CHANNELS = 6
+"""With fewer, a scalp map would be mostly interpolation."""
 
 Key = tuple[str, str]
 """A comparison, and the early or the late range."""
@@ -22,6 +25,8 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Component:
+    """One comparison's spatial filter at its best time in one range, and what it gives on each trial."""
+
     signs: np.ndarray
     """The class of each trial: -1, +1, or 0 outside the comparison."""
     amplitudes: np.ndarray
@@ -31,12 +36,16 @@ class Component:
     forward_model: np.ndarray
     """(channels,), of unit length."""
 
+    @property
+    def held_out(self) -> np.ndarray:
+        """(trials,): each trial's mean amplitude over the folds that held it out. NaN outside the comparison."""
+        return mean_known(self.amplitudes)
 
-def components(epochs: Epochs, groups: np.ndarray, names: Sequence[str], swept: Sweep) -> dict[Key, Component]:
-    """The nine of figure 2B. A fold takes the window that best fits its training trials, never its test."""
-    edges, found = window_edges(epochs.rate) + epochs.zero, {}
-    for name, weights, fits in zip(names, swept.weights, swept.training_fit, strict=True):
-        signs = COMPARISONS[name].signs(groups)
+
+def components(epochs: Epochs, names: Sequence[str], swept: Filters) -> dict[Key, Component]:
+    """The nine components of figure 2B. A fold takes the window that best fits its training trials, not its test."""
+    edges, found = window_edges(epochs.rate), {}
+    for name, signs, weights, fits in zip(names, swept.classes, swept.weights, swept.training_fit, strict=True):
         for period in ("early", "late") if COMPARISONS[name].dimension == "valence" else ("late",):
             searched, folds = windows_in(period), []
             for fold, best in enumerate(searched[fits[:, searched].argmax(axis=1)]):
@@ -48,6 +57,7 @@ def components(epochs: Epochs, groups: np.ndarray, names: Sequence[str], swept: 
 
 
 def _fold(window: np.ndarray, weights: np.ndarray, compared: np.ndarray, tested: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One fold's amplitudes, scaled filter and forward model. `window` is (trials, channels, samples)."""
     output = weights @ window
     output = (output - output[compared].mean()) * compared[:, None]
     model = (window @ output[:, :, None]).sum(axis=0)[:, 0] / (np.sum(output**2) + 1e-30)
@@ -61,6 +71,7 @@ def _unit(vector: np.ndarray) -> np.ndarray:
 
 
 def scalp_maps(epochs: Epochs, found: dict[Key, Component]) -> dict[Key, dict[str, float]]:
+    """Each component's forward model, by channel."""
     placed = len(np.unique(np.nan_to_num(positions([*epochs.channels, ""])), axis=0)) - 1
     if placed < MIN_MAP_CHANNELS:
         raise Unsupported(
@@ -70,7 +81,7 @@ def scalp_maps(epochs: Epochs, found: dict[Key, Component]) -> dict[Key, dict[st
 
 
 def pool_scalp_maps(people: Sequence[dict[Key, dict[str, float]]]) -> Numbers:
-    """By comparison, range and electrode: the mean over the people who have it."""
+    """The mean forward models by comparison, range and electrode, each over the people who have it."""
     pooled: Numbers = {}
     for name, period in dict.fromkeys(key for person in people for key in person):
         values: dict[str, tuple[str, list[float]]] = {}
@@ -95,8 +106,13 @@ def trial_maps(epochs: Epochs, found: dict[Key, Component], abs_rpe: np.ndarray)
             courses = (filters.astype(np.float32)[:, None, :] @ epochs.data)[:, 0]
             courses = at_times(courses, epochs.zero + MAP_TIMES * epochs.rate)[order]
             lower, upper = (courses[component.signs[order] == sign] for sign in (-1, 1))
-            maps[peak] = [lower - upper.mean(axis=0), upper - lower.mean(axis=0)]
+            sides = lower - upper.mean(axis=0), upper - lower.mean(axis=0)
+            maps[peak] = [_in_rows(side, min(len(side), MAP_ROWS)) for side in sides]
     return maps
+
+
+def _in_rows(trials: np.ndarray, rows: int) -> np.ndarray:
+    return np.array([part.mean(axis=0) for part in np.array_split(trials, rows)])
 
 
 def pool_trial_maps(people: Sequence[dict[str, list[np.ndarray]]]) -> dict[str, list[np.ndarray]]:
@@ -104,7 +120,7 @@ def pool_trial_maps(people: Sequence[dict[str, list[np.ndarray]]]) -> dict[str, 
 
     def mean(maps: Sequence[np.ndarray]) -> np.ndarray:
         rows = min(map(len, maps))
-        return mean_known([[part.mean(axis=0) for part in np.array_split(each, rows)] for each in maps])
+        return mean_known([_in_rows(each, rows) for each in maps])
 
     return {
         peak: [mean(side) for side in zip(*each, strict=True)]

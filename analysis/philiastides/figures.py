@@ -1,11 +1,13 @@
-"""Figures 2 to 5 of Philiastides et al. 2010: what the EEG says."""
+"""Figures 2 to 5 of Philiastides et al. 2010: the Az curves, scalp maps, single trials, regressions and ERPs."""
+
+import math
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ...calibration.scalp_map import draw_head
 from ..conditions import COMPARISONS, GROUPS, UNSIZED
-from ..report.style import AMBER, COLOURS, FAINT, INK, WIDTH, band, label, numbers, panels, shade, time_axis
+from ..report.style import COLOURS, FAINT, INK, SIZE, WIDTH, band, label, numbers, panels, shade, time_axis
 from ..statistics import Numbers
 from .components import MAP_TIMES
 from .discrimination import PEAKS, RANGES
@@ -18,9 +20,9 @@ def discrimination(sweep: Numbers) -> Figure:
     for axes, dimension in zip(grid[0], dimensions, strict=True):
         for name in (name for name in reversed(made) if COMPARISONS[name].dimension == dimension):
             width, order = (2.2, 3) if name == dimension else (1.1, 2)
-            axes.plot(times, made[name]["az"], color=COLOURS[name], linewidth=width, zorder=order, label=label(name))
+            error = made[name]["se"] if name == dimension else 0
+            band(axes, times, made[name]["az"], error, COLOURS[name], linewidth=width, zorder=order, label=label(name))
         main = made[dimension]
-        band(axes, times, main["az"], main["se"], COLOURS[dimension])
         axes.axhline(main["threshold"], color=INK, linewidth=0.8, linestyle="--", label="p = 0.01, all windows")
         axes.axhline(
             main["threshold_uncorrected"], color=INK, linewidth=0.8, linestyle=":", label="p = 0.01, one window"
@@ -31,7 +33,7 @@ def discrimination(sweep: Numbers) -> Figure:
             axes.plot(1000 * numbers(RANGES[period]), [peak["threshold"]] * 2, color=INK, linewidth=1)
             if peak["significant"]:
                 axes.plot(1000 * peak["latency"], peak["az"], "o", color=COLOURS[dimension], mec="white", zorder=4)
-        time_axis(axes, numbers([0, times[-1]]), 0.5)
+        time_axis(axes, times, 0.5)
         axes.set_title("Valence: negative v positive" if dimension == "valence" else "Magnitude: low v high")
         axes.legend(loc="upper right", ncols=2, columnspacing=1)
     low, high = grid[0, 0].get_ylim()
@@ -80,10 +82,10 @@ def erps(found: Numbers) -> Figure:
         groups = cluster["groups"]
         for name in GROUPS if groups.keys() >= set(GROUPS) else UNSIZED:
             if name in groups:
-                top.plot(times, groups[name], color=COLOURS[name], label=label(name))
+                band(top, times, groups[name], cluster["groups_se"][name], COLOURS[name], label=label(name))
         for name in (name for name in reversed(COMPARISONS) if name in cluster["differences"]):
-            wave = cluster["differences"][name]
-            bottom.plot(times, wave, color=COLOURS[name], label=label(name), zorder=2 + (name == PEAKS[peak][0]))
+            wave, error = cluster["differences"][name], cluster["differences_se"][name]
+            band(bottom, times, wave, error, COLOURS[name], label=label(name), zorder=2 + (name == PEAKS[peak][0]))
         for axes in (top, bottom):
             shade(axes, *RANGES[PEAKS[peak][1]])
             time_axis(axes, times)
@@ -104,23 +106,28 @@ def regressions(rows: list[Numbers]) -> Figure:
         "magnitude": "|PE| from the component",
         "beside_electrode": "|PE| from component and best electrode",
         "stay": "Staying, from each component",
+        "stay_beside_outcome": "Staying, with reward and PE held constant",
     }
     models = [model for model in titles if any(row["model"] == model for row in rows)]
-    figure, grid = panels(3.2, 1, len(models))
-    for axes, model in zip(grid[0], models, strict=True):
+    figure, grid = panels(2.9 * math.ceil(len(models) / 2), math.ceil(len(models) / 2), 2)
+    for axes in grid.flat[len(models) :]:
+        axes.set_axis_off()
+    for axes, model in zip(grid.flat, models, strict=False):
         places: dict[str, int] = {}
         for row in (row for row in rows if row["model"] == model):
             name = label(row["comparison"]) + ("" if row["group"] == "all" else f", {row['group']}")
-            name = f"Magnitude,\n{name.lower()}" if model == "stay" and "magnitude" in row["comparison"] else name
+            name = (
+                f"Magnitude,\n{name.lower()}" if model.startswith("stay") and "magnitude" in row["comparison"] else name
+            )
             electrode = row["predictor"] == "electrode"
             place = places.setdefault(name, len(places)) + (model == "beside_electrode") * (0.3 * electrode - 0.15)
-            colour = FAINT if electrode else COLOURS["valence"] if "valence" in row["comparison"] else AMBER
+            colour = FAINT if electrode else COLOURS["valence"] if "valence" in row["comparison"] else SIZE
             axes.plot(numbers(row["interval"]), [place] * 2, color=colour)
             filled = row["p"] is not None and row["p"] < 0.01
             axes.plot(row["estimate"], place, "o", color=colour, mfc=colour if filled else "white")
         axes.axvline(0, color=FAINT, linewidth=0.6)
         axes.set_yticks(range(len(places)), list(places), fontsize=8)
         axes.set(xlabel="Slope per SD", ylim=(len(places) - 0.5, -0.5))
-        axes.set_title(titles[model], loc="right")
+        axes.set_title(titles[model])
         axes.locator_params(axis="x", nbins=4)
     return figure

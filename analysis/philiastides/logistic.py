@@ -16,7 +16,11 @@ from scipy.linalg import get_lapack_funcs
 TOLERANCE = 0.005
 """A fit ends when its next step would change the component by less than this share of its size."""
 MAX_PASSES = 200
+"""Over the data. Only classes that separate perfectly need more than a few."""
 MEMORY = 8
+"""The steps that L-BFGS remembers. Nocedal and Wright recommend 3 to 20."""
+OVERSHOOT = 0.8
+"""A step went too far if the slope along it has reversed by this share, as in the strong Wolfe condition."""
 
 
 def fit_windows(
@@ -65,7 +69,7 @@ class _Fits:
         self.whitener = moments
 
     def gradient(self, fits: np.ndarray, at: np.ndarray) -> np.ndarray:
-        """Of the penalised log likelihood, for the given fits in rising order. Both it and `at` are whitened."""
+        """The gradient of the penalised log likelihood, for fits in rising order. Both it and `at` are whitened."""
         whitener = self._whiteners(fits)
         half = (at[:, None, :] @ whitener)[:, 0]
         total = self.pull[fits] - self.penalty * half
@@ -86,6 +90,7 @@ class _Fits:
 
 
 def _maximise(fits: _Fits) -> np.ndarray:
+    """(fits, features): half the weights at each fit's optimum. A fit drops out of the batch once it has converged."""
     gradient = (fits.whitener @ fits.pull[:, :, None])[:, :, 0]
     at, step = np.zeros_like(gradient), gradient.copy()
     solution, active = np.zeros_like(at), np.arange(len(at))
@@ -95,7 +100,7 @@ def _maximise(fits: _Fits) -> np.ndarray:
         slope, slope_after = _dot(gradient, step), _dot(reached, step)
         history.append((step, gradient - reached))
         # A step that went far past the top of its line is not taken, but tried again at the secant's length.
-        overshot = slope_after < -0.8 * slope
+        overshot = slope_after < -OVERSHOOT * slope
         at, gradient = np.where(overshot, at, at + step), np.where(overshot, gradient, reached)
         shortened = step * slope / np.maximum(slope - slope_after, 1e-30)
         step = np.where(overshot, shortened, _quasi_newton(gradient, history))

@@ -1,4 +1,4 @@
-"""The three regressions on held-out amplitudes (Philiastides et al. 2010, equations 5 to 7)."""
+"""Regressions on held-out amplitudes (Philiastides et al. 2010, equations 5 to 7), and controls for them."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from ..statistics import Numbers, Tails, across_people, least_squares, mean_know
 from ..unsupported import Unsupported
 from .components import Component, Key
 from .discrimination import windows_in
-from .sweep import CENTRES, Sweep, window_means
+from .sweep import CENTRES, Filters, window_means
 
 SIZES = {"low": -1, "high": 1}
 STAYING = {
@@ -21,15 +21,17 @@ STAYING = {
     "magnitude_negative": ("magnitude_negative", "late"),
     "magnitude_positive": ("magnitude_positive", "late"),
 }
+OUTCOME = ("positive", "reward", "rpe", "abs_rpe")
+"""The columns that describe the outcome. It drives both the EEG and the next choice, so they correlate in any case."""
 
 
-def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component], swept: Sweep) -> list[Numbers]:
+def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component], swept: Filters) -> list[Numbers]:
     """One row for each slope. `trials` are the rows of the trial table that the epochs hold."""
     size, rows = column(trials, "abs_rpe"), []
     if np.isnan(size).all():
         raise Unsupported(NO_CHOICES)
     uncertainties = [np.tile(column(trials, name), (len(swept.tested), 1)) for name in UNCERTAINTIES]
-    electrodes = (window_means(epochs.data[:, :, epochs.zero :], epochs.rate) - epochs.baseline())[windows_in("late")]
+    electrodes = window_means(epochs.data, epochs.rate, windows_in("late")) - epochs.baseline()
     for (name, _), component in found.items():
         if COMPARISONS[name].dimension == "magnitude":
             best, where = _best_electrode(electrodes, component.signs, swept.tested, epochs.channels)
@@ -44,27 +46,30 @@ def regressions(epochs: Epochs, trials: pd.DataFrame, found: dict[Key, Component
                     {"model": "beside_electrode"} | about | {"predictor": "electrode"} | beside[1] | where,
                     {"model": "beside_uncertainty"} | about | controlled[0],
                 ]
-    for label, key in STAYING.items():
-        if key in found:
-            (slope,) = _slopes(column(trials, "stay"), [found[key].amplitudes], 2)
-            rows.append({"model": "stay", "comparison": label, "group": "all", "predictor": "component"} | slope)
+    outcomes = np.column_stack([column(trials, name) for name in OUTCOME])
+    for model, controls in {"stay": None, "stay_beside_outcome": outcomes[:, ~np.isnan(outcomes).all(axis=0)]}.items():
+        for label, key in STAYING.items():
+            if key in found:
+                (slope,) = _slopes(column(trials, "stay"), [found[key].amplitudes], 2, controls)
+                rows.append({"model": model, "comparison": label, "group": "all", "predictor": "component"} | slope)
     if not (rows := [row for row in rows if np.isfinite(row["estimate"])]):
         raise Unsupported("The regressions need more trials with errors of different sizes.")
     return rows
 
 
-def _slopes(outcome: np.ndarray, predictors: Sequence[np.ndarray], tails: Tails) -> list[Numbers]:
-    """Fit each fold's held-out trials, and average. Predictors are (folds, trials).
+def _slopes(
+    outcome: np.ndarray, predictors: Sequence[np.ndarray], tails: Tails, controls: np.ndarray | None = None
+) -> list[Numbers]:
+    """Fit each fold's held-out trials, and average. Predictors are (folds, trials), and controls (trials, n).
 
     The standard error stays that of one half: the folds share their trials, so averaging need not shrink it.
     """
-    fits, counts = [], []
+    fits, controls = [], np.empty((len(outcome), 0)) if controls is None else controls
     for fold in np.stack(predictors, axis=1):
-        known = np.isfinite(outcome) & np.isfinite(fold).all(axis=0)
-        fits.append(least_squares(outcome[known], *fold[:, known]))
-        counts.append(known.sum())
-    slopes, errors = mean_known(fits)
-    df = int(np.mean(counts)) - len(predictors) - 1
+        known = np.isfinite(outcome) & np.isfinite(fold).all(axis=0) & np.isfinite(controls).all(axis=1)
+        fits.append(least_squares(outcome[known], *fold[:, known], controls=controls[known]))
+    slopes, errors = mean_known([(fit.estimates, fit.errors) for fit in fits])
+    df = int(np.median([fit.df for fit in fits]))
     return [t_test(slope, error, df, tails) for slope, error in zip(slopes, errors, strict=True)]
 
 

@@ -1,7 +1,7 @@
-"""One run's EEG as a whole, ready for zero-phase filters."""
+"""Reading a run in long, overlapping segments, so that zero-phase filters can run in bounded memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,22 +9,31 @@ import numpy as np
 from ...streams.runs import Run
 
 MAX_RATE = 1024
-"""Faster recordings are averaged down to this or less as they are read."""
+"""Hz. Faster recordings are averaged down to this or less as they are read. Both papers' rates are below it."""
 FROZEN = 0.2
-"""Seconds without any change after which a channel counts as missing."""
-SAMPLES_AT_ONCE = 1 << 22
+"""Seconds without any change after which a channel counts as missing. Real EEG changes within a few samples."""
+VALUES_AT_ONCE = 1 << 21
+"""How many values, over all channels, a filter takes at a time. In double precision they fill 16 MB."""
+OVERLAPS_PER_SEGMENT = 10
+"""A segment is at least this many times its overlap, so that at most a fifth of the EEG is filtered twice."""
 
 
 @dataclass(frozen=True)
-class Continuous:
+class Segment:
+    """A stretch of one run. Its ends overlap the neighbouring segments, where filters have not settled."""
+
     data: np.ndarray
     """(channels, samples) in microvolts about each channel's mean. Missing stretches are bridged by straight lines."""
     rate: float
     missing: np.ndarray
-    """(channels, samples)."""
+    """(channels, samples): true where the recording had no value, or a frozen one."""
+    start: float
+    """Seconds from the run's first sample to the segment's."""
+    hands_over_at: float
+    """Seconds from the run's first sample. Trials from then on are cut from the next segment."""
 
     def missing_in(self, onsets: np.ndarray, before: float, after: float) -> np.ndarray:
-        """(trials, channels): whether anything is missing around each onset, or lies outside the run."""
+        """(trials, channels): whether anything is missing around each onset, which is in seconds from `start`."""
         channels, samples = self.data.shape
         lost = np.ones((len(onsets), channels), bool)
         for row, onset in zip(lost, np.round(onsets * self.rate).astype(int), strict=True):
@@ -33,39 +42,58 @@ class Continuous:
                 row[:] = self.missing[:, start:stop].any(axis=1)
         return lost
 
-    def transformed(self, transform: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Apply a filter to a few channels at a time: it needs double precision, and several copies."""
-        channels, samples = self.data.shape
-        step = max(1, SAMPLES_AT_ONCE // samples)
-        result = np.empty(0, np.float32)
-        for first in range(0, channels, step):
-            part = transform(self.data[first : first + step].astype(float))
-            if not first:
-                result = np.empty((channels, part.shape[1]), np.float32)
-            result[first : first + step] = part
-        return result
-
 
 def working_rate(rate: float) -> float:
+    """The rate at which a run's segments come."""
     return rate / math.ceil(rate / MAX_RATE)
 
 
-def read_continuous(run: Run) -> Continuous:
-    factor, channels = round(run.rate / working_rate(run.rate)), len(run.channels)
-    data, count = np.empty((channels, run.sample_count // factor), np.float32), 0
-    left = np.empty((0, channels))
+def by_channels(transform: Callable[[np.ndarray], np.ndarray], data: np.ndarray) -> np.ndarray:
+    """Filter (channels, samples) a few channels at a time, since a filter makes several copies in double precision."""
+    step = max(1, VALUES_AT_ONCE // data.shape[1])
+    parts = (transform(data[first : first + step].astype(float)) for first in range(0, len(data), step))
+    return np.vstack([part.astype(np.float32) for part in parts])
+
+
+def read_segments(run: Run, overlap: float) -> Iterator[Segment]:
+    """The run from its start. Each trial lies at least `overlap` seconds inside its segment, or near the run's end."""
+    rate, channels = working_rate(run.rate), len(run.channels)
+    margin = math.ceil(overlap * rate)
+    longest = max(VALUES_AT_ONCE // channels, OVERLAPS_PER_SEGMENT * margin) + 2 * margin
+    held: list[np.ndarray] = []
+    start = stop = 0
+    for block in _averaged_down(run, round(run.rate / rate)):
+        held.append(block)
+        stop += len(block)
+        if stop - start >= longest:
+            samples = np.concatenate(held)
+            held = [samples[-2 * margin :].copy()]
+            yield _segment(samples, rate, start / rate, (stop - margin) / rate)
+            start = stop - 2 * margin
+    if stop:
+        yield _segment(np.concatenate(held), rate, start / rate, math.inf)
+
+
+def _averaged_down(run: Run, factor: int) -> Iterator[np.ndarray]:
+    """Blocks of (samples, channels), each sample the mean of `factor` recorded ones."""
+    left = np.empty((0, len(run.channels)), np.float32)
     for batch in run.batches():
-        samples = np.vstack([left, batch.samples])
+        samples = np.vstack([left, batch.samples], dtype=np.float32) if len(left) else batch.samples
         whole = len(samples) // factor
-        data[:, count : count + whole] = samples[: whole * factor].reshape(whole, factor, channels).mean(axis=1).T
-        left, count = samples[whole * factor :], count + whole
-    data, rate = data[:, :count], run.rate / factor
+        block, left = samples[: whole * factor], samples[whole * factor :]
+        if factor > 1:
+            block = block.reshape(whole, factor, len(run.channels)).mean(axis=1)
+        yield block.astype(np.float32, copy=False)
+
+
+def _segment(samples: np.ndarray, rate: float, start: float, hands_over_at: float) -> Segment:
+    data = samples.T.copy()
     missing = np.array([_bridge(channel, round(FROZEN * rate)) for channel in data])
-    return Continuous(data, rate, missing)
+    return Segment(data, rate, missing, start, hands_over_at)
 
 
 def _bridge(channel: np.ndarray, frozen: int) -> np.ndarray:
-    """Mend one channel in place, and say where it was missing."""
+    """Fill in one channel's missing samples and subtract its mean, in place. Returns where it was missing."""
     missing = ~np.isfinite(channel)
     repeats = np.flatnonzero(np.diff(channel[1:] == channel[:-1], prepend=False, append=False)).reshape(-1, 2)
     for start, stop in repeats[repeats[:, 1] - repeats[:, 0] >= frozen]:

@@ -1,4 +1,4 @@
-"""Blinks and saccades: their components (Parra et al. 2003, in Philiastides 2010), and whether they follow outcomes."""
+"""Finding blinks and saccades to project out (Parra et al. 2003), and whether blinks follow the outcome."""
 
 from collections.abc import Sequence
 
@@ -6,21 +6,28 @@ import numpy as np
 from scipy import ndimage, stats
 
 from ...common.channels import NEAR_EYES, above_eyes, find_channels
+from ...decoders.eyes import from_cued_run
+from ...engine.buffer import binned_signal
+from ...streams.runs import Run
 from ..statistics import Numbers
 from .epochs import Epochs
+from .screening import MAD_TO_SD
 
 SMOOTHING = 0.05
+"""Seconds of a running mean, which keeps a blink and loses alpha and muscle."""
 MIN_BLINK, BLINK_SPREADS = 30.0, 5.0
-"""A blink is above both: µV, and robust standard deviations."""
+"""A blink is larger than this many microvolts, and than this many robust standard deviations."""
 MIN_BLINKS = 5
+"""Fewer would give a topography that is mostly the EEG of those trials."""
 MAX_COMPONENTS = 3
 """Blinks, and saccades along two axes."""
 CHANNELS_PER_COMPONENT = 4
 """Every component takes some of the brain's signal with it, and the more so the fewer the channels."""
-CUED_EXCESS = 2.0
-"""A cued component has this many times the variance that its direction has in a usual trial."""
+LEAST_NEW = 0.2
+"""A cued topography counts if this much of its length remains beside the task's blinks."""
 MEASURED = (0.15, 0.4)
-"""The time after feedback on which the report's findings rest."""
+"""The seconds after feedback on which the report's findings rest."""
+BLINK_ALPHA = 0.01
 
 
 def find_blinks(epochs: Epochs) -> np.ndarray | None:
@@ -29,11 +36,17 @@ def find_blinks(epochs: Epochs) -> np.ndarray | None:
         return None
     trace = _smoothed(epochs.data[:, above].mean(axis=1), epochs.rate)
     size = np.abs(trace - np.median(trace, axis=1, keepdims=True))
-    return size > max(MIN_BLINK, BLINK_SPREADS * 1.4826 * float(np.median(size)))
+    return size > max(MIN_BLINK, BLINK_SPREADS * MAD_TO_SD * float(np.median(size)))
+
+
+def cued_topographies(eyes: Run) -> np.ndarray:
+    """(channels, up to 3): the topographies in a run of cued blinks and saccades, as calibration finds them."""
+    signal = binned_signal(eyes.rate, (batch.samples for batch in eyes.batches()))
+    return from_cued_run(signal.reshape(-1, len(eyes.channels))).T
 
 
 def ocular_components(epochs: Epochs, blinks: np.ndarray | None, cued: np.ndarray | None) -> np.ndarray:
-    """Orthonormal (channels, up to 3). `cued` is an eye run, (channels, samples).
+    """The topographies to project out, as orthonormal (channels, up to 3). `cued` are an eye run's, (channels, n).
 
     The task's own blinks come first: an eye run's components mix blinks with vertical saccades, and leave some of both.
     """
@@ -41,7 +54,8 @@ def ocular_components(epochs: Epochs, blinks: np.ndarray | None, cued: np.ndarra
     if cued is None:
         return blink
     count = min(MAX_COMPONENTS, len(cued) // CHANNELS_PER_COMPONENT) - blink.shape[1]
-    return np.hstack([blink, _cued_components(cued - blink @ (blink.T @ cued), epochs, count)])
+    axes, lengths, _ = np.linalg.svd(cued - blink @ (blink.T @ cued), full_matrices=False)
+    return np.hstack([blink, axes[:, lengths > LEAST_NEW][:, :count]])
 
 
 def _blink_component(epochs: Epochs, blinks: np.ndarray | None) -> np.ndarray:
@@ -62,21 +76,13 @@ def _blink_component(epochs: Epochs, blinks: np.ndarray | None) -> np.ndarray:
     return first if _peaks_above_eyes(first[:, 0], epochs.channels) else none
 
 
-def _cued_components(cued: np.ndarray, epochs: Epochs, count: int) -> np.ndarray:
-    """Of an eye run's first principal components, those that the task has far less of."""
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(_smoothed(cued, epochs.rate))))
-    variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
-    in_task = _smoothed(axes.T.astype(np.float32) @ epochs.data, epochs.rate)
-    return axes[:, variances > CUED_EXCESS * np.quantile(np.mean(in_task**2, axis=2), 0.25, axis=0)]
-
-
 def blinks_by_outcome(blinked: np.ndarray, positive: np.ndarray) -> Numbers | None:
     """The share of trials with a blink after each valence. No correction is exact, so a difference is a warning."""
     sides = [blinked[positive == sign] for sign in (0, 1)]
     if not all(map(len, sides)):
         return None
     p = stats.fisher_exact([[side.sum(), (~side).sum()] for side in sides]).pvalue  # pyright: ignore[reportAttributeAccessIssue]
-    return {"negative": sides[0].mean(), "positive": sides[1].mean(), "p": p, "differ": p < 0.01}
+    return {"negative": sides[0].mean(), "positive": sides[1].mean(), "p": p, "differ": p < BLINK_ALPHA}
 
 
 def _smoothed(signal: np.ndarray, rate: float) -> np.ndarray:

@@ -1,134 +1,194 @@
-"""The preprocessing of Williams et al. 2019, through MNE."""
+"""The preprocessing of Williams et al. (2019), which gives each trial's wave at the site of the reward positivity."""
 
-import warnings
+import math
+from dataclasses import dataclass
+from functools import cache
 
-import mne
 import numpy as np
 from scipy import signal
 
-from ...common.channels import BESIDE_EYES, NEAR_EYES, electrode, find_channels, mastoids, positions
-from ..williams.positivity import RATE, TIMES
-from .continuous import Continuous
-from .epochs import Cleaned, Epochs, at_times, samples_before
+from ...common.channels import electrode, find_channels, positions
+from ...decoders.positivity import channel_weights, resolve
+from ...schema.neural import REWP_WINDOW, RewpMeasure, RewpSettings
+from ...schema.report import ReportSettings
+from ..unsupported import Unsupported
+from . import ica
+from .continuous import VALUES_AT_ONCE, Segment, by_channels
+from .epochs import MISSING, Cleaned, Epochs, at_times, cut_epochs, samples_before
+from .screening import bad_channels
 
-BAND = (0.1, 30.0)
-MAX_GRADIENT, MAX_RANGE = 15.0, 150.0
-"""µV per ms, and µV."""
+RATE, EPOCH_END = 250.0, 0.6
+"""The paper's sampling rate in Hz, and the end of its epochs in seconds. A later window makes them longer."""
+FILTER_ORDER = 4
+"""Of the Butterworth filters, which run forwards and backwards. It is MNE's default."""
+SETTLING_CYCLES = 4
+"""After this many cycles of its edge frequency, the high-pass filter's response to a step is below 0.01%."""
+NOTCH_WIDTH = 2.0
+"""Hz. Wide enough for the wander of the mains."""
+SITES = (("FCz",), ("Fz", "Cz"), ("FC1", "FC2"))
+"""The paper's site, and those that stand in for it if none was chosen."""
 MAX_VIOLATIONS = 0.4
-"""A channel that breaks those limits in a larger share of the trials is bad, unless most channels do."""
-MIN_SPLINE_CHANNELS = MIN_ICA_CHANNELS = 16
-MAX_COMPONENTS = 30
-ICA_SEGMENT = (-1.0, 2.0)
-ICA_SAMPLES = 30_000
-OCULAR = 0.7
+"""A channel that breaks the rejection limits in a larger share of the trials is bad, unless most channels do."""
+MIN_SPLINE_CHANNELS = 16
+"""With fewer good channels around it, a spherical spline says little about a bad one."""
+HEAD_CENTRE = (0, -0.017, 0)
+"""In metres, of a sphere through the standard 10-05 positions."""
+ICA_SPAN, ICA_HIGH_PASS, ICA_RATE = (-1.0, 2.0), 1.0, 40
+"""ICA learns from the paper's seconds around feedback, without drifts below this many Hz, and from at most this many
+samples a second, since neighbouring samples would teach it little more."""
 
 
-def cut(run: Continuous, onsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Filtered epochs (trials, channels, `TIMES`), and samples (channels, time) around them on which to learn ICA."""
-    factor = max(1, int(run.rate // RATE))
-    rate = run.rate / factor
+@dataclass(frozen=True)
+class Cleaning:
+    """The linear part of cleaning for one set of bad channels, and the trials that still break the limits after it."""
 
-    def band_pass(data: np.ndarray) -> np.ndarray:
-        data = signal.resample_poly(data, 1, factor, axis=1, padtype="line")
-        for mains in (50.0, 60.0):
-            if mains + 2 < rate / 2:
-                data = mne.filter.filter_data(data, rate, mains + 1, mains - 1, method="iir", verbose="error")
-        return mne.filter.filter_data(data, rate, *BAND, method="iir", verbose="error")
-
-    data = run.transformed(band_pass)
-    epochs = at_times(data, (onsets[:, None] + TIMES) * rate).transpose(1, 0, 2)
-
-    near = np.zeros(data.shape[1], bool)
-    for start, stop in np.round((onsets[:, None] + ICA_SEGMENT) * rate).astype(int).clip(0):
-        near[start:stop] = True
-    # Slow drifts spoil ICA, so it learns from a copy without them. Neighbouring samples would teach it little more.
-    steady = mne.filter.filter_data(data.astype(float), rate, 1.0, None, method="iir", verbose="error")
-    return epochs, steady[:, np.flatnonzero(near)[:: max(1, round(rate / 40))]].astype(np.float32)
+    measure: RewpMeasure
+    matrix: np.ndarray
+    """(channels, channels): re-references and removes the ocular components. The rows of bad channels are zero."""
+    ocular: int | None
+    steep: np.ndarray
+    wide: np.ndarray
+    """Both (trials, channels)."""
 
 
-def clean(
-    data: np.ndarray, samples: np.ndarray, missing: np.ndarray, bad: dict[int, str], names: list[str], rows: np.ndarray
-) -> Cleaned:
-    """Re-reference, remove ocular components, interpolate, subtract the baseline and reject."""
-    bad, data = dict(bad), data.astype(float)
-    if pair := mastoids(names, bad):
-        data -= data[:, pair].mean(axis=1, keepdims=True)
-        samples = samples - samples[pair].mean(axis=0)
+class ErpPreprocessor:
+    """Filters segments and cuts them into epochs with `add`. `clean` then gives the waves that are fit to use."""
 
-    good = [index for index in range(len(names)) if index not in bad]
-    correction, ocular = _ocular_correction(samples[good], [names[index] for index in good])
-    data[:, good] = correction @ data[:, good]
+    def __init__(self, channels: list[str], rows: np.ndarray, settings: ReportSettings, rewp: RewpSettings) -> None:
+        resolve(rewp, channels)  # Settings that name absent channels are refused before any work is done.
+        self._channels, self._rows, self._settings, self._rewp = channels, rows, settings, rewp
+        end = max(EPOCH_END, (rewp.window or REWP_WINDOW)[1])
+        self._times = np.arange(-samples_before(RATE), math.ceil(end * RATE - 1e-6) + 1) / RATE
+        self._data = np.zeros((len(rows), len(channels), len(self._times)), np.float32)
+        self._ica_samples = [np.empty((len(channels), 0), np.float32)]
+        self.settling = SETTLING_CYCLES / settings.high_pass
+        """Seconds on either side of a sample that the filters look at."""
 
-    steep = np.abs(np.diff(data, axis=2)).max(axis=2) * RATE / 1000 > MAX_GRADIENT
-    wide = np.ptp(data, axis=2) > MAX_RANGE
-    unruly = [index for index in good if (steep | wide)[:, index].mean() > MAX_VIOLATIONS]
-    if len(unruly) <= len(good) / 2:
-        bad |= dict.fromkeys(unruly, "over the limits")
-        good = [index for index in good if index not in bad]
-    reasons = np.select(
-        [fault[:, good].any(axis=1) for fault in (missing, steep, wide)],
-        ["missing or frozen samples", f"gradient over {MAX_GRADIENT:g} µV/ms", f"range over {MAX_RANGE:g} µV"],
-        "",
-    )
+    def add(self, segment: Segment, onsets: np.ndarray, trials: slice) -> None:
+        """Cut these trials at their `onsets`, in seconds from the segment's start."""
+        factor = max(1, int(segment.rate // RATE))
+        rate, settings = segment.rate / factor, self._settings
 
-    interpolated = _interpolate(data, names, good)
-    kept, passed = sorted(good + interpolated), reasons == ""
-    data = data[passed][:, kept]
-    data -= data[:, :, : samples_before(RATE)].mean(axis=2, keepdims=True)
-    facts = {
-        "reference": " and ".join(names[index] for index in pair) or None,
-        "eye_components": ocular,
-        "bad_channels": {names[index]: fault for index, fault in bad.items()},
-        "interpolated": [names[index] for index in interpolated],
-    }
-    return Cleaned(Epochs(data, RATE, [names[index] for index in kept], rows[passed]), reasons, facts)
+        def band_pass(data: np.ndarray) -> np.ndarray:
+            if factor > 1:
+                data = signal.resample_poly(data, 1, factor, axis=1, padtype="line")
+            return _zero_phase(data, rate, settings.high_pass, settings.low_pass, *settings.notch)
+
+        data = by_channels(band_pass, segment.data)
+        cut_epochs(data, rate, onsets, self._times, self._data[trials])
+        if settings.ica and ica.can_run(self._channels):
+            each = min(round(np.ptp(ICA_SPAN) * ICA_RATE), math.ceil(ica.WANTED_SAMPLES / len(self._rows)))
+            offsets = np.random.default_rng(trials.start).uniform(*ICA_SPAN, (len(onsets), each))
+            places = np.unique(np.round((onsets[:, None] + offsets) * rate).clip(0, data.shape[1] - 1))
+            steady = by_channels(lambda part: _zero_phase(part, rate, ICA_HIGH_PASS, math.inf), data)
+            self._ica_samples.append(at_times(steady, places))
+
+    def clean(self, missing: np.ndarray) -> Cleaned:
+        """Re-reference, remove ocular components, interpolate, subtract the baseline and reject.
+
+        `missing` is (trials, channels). The result has one channel, which is the mean of the sites.
+        """
+        names, settings = self._channels, self._settings
+        bad = bad_channels(self._data, missing)
+        cleaning = self._cleaning(bad)
+        unruly = np.flatnonzero((cleaning.steep | cleaning.wide).mean(axis=0) > MAX_VIOLATIONS).tolist()
+        if 0 < len(unruly) <= (len(names) - len(bad)) / 2:
+            bad |= dict.fromkeys(unruly, "over the limits")
+            cleaning = self._cleaning(bad)
+        good = [index for index in range(len(names)) if index not in bad]
+        reasons = np.select(
+            [fault[:, good].any(axis=1) for fault in (missing, cleaning.steep, cleaning.wide)],
+            [MISSING, f"gradient over {settings.max_gradient:g} µV/ms", f"range over {settings.max_range:g} µV"],
+            "",
+        )
+
+        sites = [names.index(site) for site in cleaning.measure.sites]
+        rebuilt = [index for index in sites if index in bad]
+        matrix = _spline(names, bad) @ cleaning.matrix if rebuilt else cleaning.matrix
+        waves = (matrix[sites].mean(axis=0).astype(np.float32) @ self._data)[reasons == ""]
+        waves -= waves[:, : samples_before(RATE)].mean(axis=1, keepdims=True)
+        reference = cleaning.measure.reference
+        facts = {
+            "reference": " and ".join(reference)
+            if isinstance(reference, list)
+            else {"average": "average"}.get(reference),
+            "eye_components": cleaning.ocular,
+            "bad_channels": {names[index]: fault for index, fault in bad.items()},
+            "interpolated": [names[index] for index in rebuilt],
+            "measure": cleaning.measure.model_dump(),
+        }
+        epochs = Epochs(waves[:, None], RATE, [" and ".join(cleaning.measure.sites)], self._rows[reasons == ""])
+        return Cleaned(epochs, reasons, facts)
+
+    def _cleaning(self, bad: dict[int, str]) -> Cleaning:
+        names, measure = self._channels, self._measure(bad)
+        good = [index for index in range(len(names)) if index not in bad]
+        good_names = [names[index] for index in good]
+        # Without sites, the weights are those of the reference alone, negated.
+        reference = np.eye(len(good)) + channel_weights(measure.model_copy(update={"sites": []}), good_names)
+        correction, ocular = ica.ocular_correction(reference @ np.hstack(self._ica_samples)[good], good_names)
+        matrix = np.zeros((len(names), len(names)), np.float32)
+        matrix[np.ix_(good, good)] = correction @ reference
+
+        steep, wide = [], []
+        for epochs in np.array_split(self._data, math.ceil(self._data.size / VALUES_AT_ONCE)):
+            cleaned = matrix @ epochs
+            steep.append(np.abs(np.diff(cleaned)).max(axis=2) * RATE / 1000 > self._settings.max_gradient)
+            wide.append(np.ptp(cleaned, axis=2) > self._settings.max_range)
+        return Cleaning(measure, matrix, ocular, np.vstack(steep), np.vstack(wide))
+
+    def _measure(self, bad: dict[int, str]) -> RewpMeasure:
+        """The sites and the reference. A bad site will do if it can be interpolated, but a bad reference will not."""
+        names, chosen = self._channels, self._rewp.sites
+        lost = bad.keys() - _interpolable(names, bad)
+        usual = ([names[at] for at in find_channels(names, group) if at not in lost] for group in SITES)
+        if not (sites := chosen or next(filter(None, usual), None)):
+            raise Unsupported(
+                "The reward positivity is measured at FCz, and neither that nor Fz, Cz, FC1 or FC2 gave a usable "
+                "signal. Name other `sites` under [rewp]."
+            )
+        unusable = lost | (bad.keys() - set(find_channels(names, sites)))
+        if not (measure := resolve(self._rewp.model_copy(update={"sites": sites}), names, unusable)):
+            faults = ", ".join(f"{names[index]} is {fault}" for index, fault in bad.items())
+            raise Unsupported(f"A site or the reference that [rewp] names is bad: {faults}.")
+        return measure
 
 
-def _ocular_correction(samples: np.ndarray, names: list[str]) -> tuple[np.ndarray, int | None]:
-    """The matrix that removes ocular components, and their count; None if the montage is too small for ICA.
-
-    A component is ocular if its map peaks beside the eyes and it follows the channels there.
-    """
-    identity, near_eyes = np.eye(len(names)), find_channels(names, NEAR_EYES)
-    if len(names) < MIN_ICA_CHANNELS or not near_eyes or samples.shape[1] < 20 * MAX_COMPONENTS:
-        return identity, None
-    samples = samples[:, :: -(-samples.shape[1] // ICA_SAMPLES)].astype(float)
-    size = np.abs(samples).max(axis=0)
-    samples = samples[:, size < max(1000.0, 10 * np.median(size))]
-    info = mne.create_info(len(names), RATE, "eeg")
-    raw = mne.io.RawArray(samples, info, verbose="error")
-    count = min(MAX_COMPONENTS, int(np.linalg.matrix_rank(np.cov(samples), rtol=1e-7)))
-    if count < 2:
-        return identity, None
-    with warnings.catch_warnings():
-        # Components of Gaussian noise never settle, and need not: the ocular ones do within a few steps.
-        warnings.simplefilter("ignore")
-        ica = mne.preprocessing.ICA(count, method="fastica", rng=0, max_iter=100, verbose="error")  # pyright: ignore[reportArgumentType]
-        ica.fit(raw, verbose="error")
-    sources, maps = np.asarray(ica.get_sources(raw).get_data()), ica.get_components()
-
-    pairs = [pair for pair in (find_channels(names, pair) for pair in BESIDE_EYES) if len(pair) == 2]
-    about_mean = samples - samples.mean(axis=0)
-    proxies = [*about_mean[near_eyes], *(samples[left] - samples[right] for left, right in pairs)]
-    following = np.abs(np.nan_to_num(np.corrcoef(sources, proxies)[:count, count:])).max(axis=1)
-    peaks_there = np.isin(np.abs(maps - np.median(maps, axis=0)).argmax(axis=0), near_eyes)
-    ocular = np.flatnonzero(peaks_there & (following > OCULAR)).tolist()
-
-    unmixing = ica.unmixing_matrix_ @ ica.pca_components_[:count]
-    return identity - maps[:, ocular] @ unmixing[ocular], len(ocular)
+def _zero_phase(data: np.ndarray, rate: float, low: float, high: float, *notches: float) -> np.ndarray:
+    """Filter (channels, samples) forwards and backwards, with the band and the notches in one cascade."""
+    padding = min(round(rate / low), data.shape[1] - 1)
+    return signal.sosfiltfilt(_cascade(rate, low, high, notches), data, padlen=padding)
 
 
-def _interpolate(data: np.ndarray, names: list[str], good: list[int]) -> list[int]:
-    """Rebuild bad channels in place by spherical splines, where enough others have places. Returns those rebuilt."""
-    places = positions(names)
-    distinct = {electrode(name): index for index, name in enumerate(names) if np.isfinite(places[index, 0])}
-    placed = sorted(distinct.values())
-    wanted = [index for index in placed if index not in good]
-    if not wanted or len(placed) - len(wanted) < MIN_SPLINE_CHANNELS:
-        return []
-    info = mne.create_info([str(index) for index in placed], RATE, "eeg")
-    info.set_montage(mne.channels.make_dig_montage({str(i): places[i] for i in placed}, coord_frame="head"))
-    info["bads"] = [str(index) for index in wanted]
-    epochs = mne.EpochsArray(data[:, placed], info, verbose="error")
-    data[:, placed] = epochs.interpolate_bads(origin=(0, -0.017, 0), verbose="error").get_data()  # pyright: ignore[reportArgumentType]
-    return wanted
+@cache
+def _cascade(rate: float, low: float, high: float, notches: tuple[float, ...]) -> np.ndarray:
+    """Second-order sections. An edge or a notch beyond the Nyquist frequency is left out."""
+    edges, kind = ([low, high], "bandpass") if high < rate / 2 else (low, "highpass")
+    sections = [signal.butter(FILTER_ORDER, edges, kind, output="sos", fs=rate)]
+    audible = (mains for mains in sorted(set(notches)) if mains + NOTCH_WIDTH < rate / 2)
+    return np.vstack([*sections, *(np.hstack(signal.iirnotch(at, at / NOTCH_WIDTH, rate)) for at in audible)])  # pyright: ignore
+
+
+def _placed(names: list[str]) -> list[int]:
+    """The channels that have a position, with one channel for each electrode."""
+    known = np.isfinite(positions(names)[:, 0])
+    return sorted({electrode(name): index for index, name in enumerate(names) if known[index]}.values())
+
+
+def _interpolable(names: list[str], bad: dict[int, str]) -> set[int]:
+    placed = set(_placed(names) if bad else ())
+    return placed & bad.keys() if len(placed - bad.keys()) >= MIN_SPLINE_CHANNELS else set()
+
+
+def _spline(names: list[str], bad: dict[int, str]) -> np.ndarray:
+    """The matrix, (channels, channels), that rebuilds bad channels by MNE's spherical splines and keeps the rest."""
+    import mne
+
+    placed, matrix = _placed(names), np.eye(len(names))
+    places = dict(zip(map(str, placed), positions(names)[placed], strict=True))
+    info = mne.create_info(list(places), RATE, "eeg")
+    info.set_montage(mne.channels.make_dig_montage(places, coord_frame="head"))
+    info["bads"] = [str(index) for index in placed if index in bad]
+    identity = mne.EvokedArray(matrix[placed], info, verbose="error")
+    matrix[placed] = identity.interpolate_bads(origin=HEAD_CENTRE, verbose="error").data  # pyright: ignore[reportArgumentType]
+    return matrix

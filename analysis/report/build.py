@@ -44,31 +44,38 @@ def report_people(
 ) -> Numbers:
     """Write the page at `output`, with JSON and CSV files of the same stem beside it. Returns what the JSON holds.
 
-    Several people make a group's report, and so does one with `group`. Each of them also gets their own files.
-    `jobs` counts cores, or is -1 for all. With the address of a Dask `scheduler`, its workers analyse a group's people,
-    and must see the recordings at the same paths.
+    `by` names a column whose levels are contrasted. Several people make a group's report, and so does one with `group`.
+    Each of them also gets their own files. `jobs` counts cores, or is -1 for all. With the address of a Dask
+    `scheduler`, its workers analyse a group's people, and must see the recordings at the same paths.
     """
     prepare(output)
     if group or len(people) > 1:
-        return _report_group(people, output, title, jobs, scheduler, progress)
+        return _report_group(people, output, title, by, jobs, scheduler, progress)
     if scheduler:
         raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
     (opener,) = people.values()
-    own = _report_person(title, opener, threads=min(effective_n_jobs(jobs), MAX_THREADS), progress=progress)
+    own = _report_person(title, opener, by, threads=min(effective_n_jobs(jobs), MAX_THREADS), progress=progress)
     write(output, own.page, own.results, [own.person])
     progress(1, "Done")
     return own.results
 
 
 def _report_group(
-    people: Mapping[str, Opener], output: Path, title: str, jobs: int, scheduler: str | None, progress: Progress
+    people: Mapping[str, Opener],
+    output: Path,
+    title: str,
+    by: str | None,
+    jobs: int,
+    scheduler: str | None,
+    progress: Progress,
 ) -> Numbers:
     progress(0, f"Analysing {len(people)} people")
-    tasks = {name: partial(_report_person, name, people[name], seed=seed) for seed, name in enumerate(people)}
+    tasks = {name: partial(_report_person, name, people[name], by, seed=seed) for seed, name in enumerate(people)}
     outcomes: dict[str, PersonReport | str] = {}
     for name, outcome in run_parallel(tasks, jobs, scheduler):
         outcomes[name] = outcome
         progress(0.95 * len(outcomes) / len(people), f"Finished {name} ({len(outcomes)} of {len(people)})")
+    _refuse_other_settings({name: outcomes[name] for name in people})
     finished = {name: outcome for name in people if isinstance(outcome := outcomes[name], PersonReport)}
     failed = {name: outcome for name in people if isinstance(outcome := outcomes[name], str)}
     if not finished:
@@ -81,17 +88,29 @@ def _report_group(
     for name, own in finished.items():
         write(folder / f"{name}.html", own.page, own.results, [own.person])
     analysed = [own.person for own in finished.values()]
-    results = results_of(analysed, title)
+    results = results_of(analysed, title, by)
     results |= {"people": {name: own.results for name, own in finished.items()}, "failed": failed}
     write(output, render(results, analysed, folder.name), results, analysed)
     progress(1, "Done")
     return results
 
 
+def _refuse_other_settings(outcomes: Mapping[str, PersonReport | str]) -> None:
+    """People may have marker maps of their own, but results from different windows or filters cannot be pooled."""
+    settings = {
+        name: [own.person.provenance["settings"][table] for table in ("rewp", "report")]
+        for name, own in outcomes.items()
+        if isinstance(own, PersonReport)
+    }
+    names = list(settings)
+    if other := next((name for name in names if settings[name] != settings[names[0]]), None):
+        raise InputError(f"{names[0]} and {other} have different [rewp] or [report] settings. Give everyone the same.")
+
+
 def _report_person(
-    name: str, opener: Opener, *, seed: int = 0, threads: int = 1, progress: Progress = silent
+    name: str, opener: Opener, by: str | None, *, seed: int = 0, threads: int = 1, progress: Progress = silent
 ) -> PersonReport:
-    person = analyse(name, opener(), seed=seed, threads=threads, progress=progress)
+    person = analyse(name, opener(), by=by, seed=seed, threads=threads, progress=progress)
     progress(0.95, "Drawing")
-    results = results_of([person], name)
+    results = results_of([person], name, by)
     return PersonReport(person, results, render(results, [person]))

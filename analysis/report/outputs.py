@@ -1,4 +1,4 @@
-"""The files of a report."""
+"""Writing a report's files, without replacing any that are not a report's."""
 
 import json
 import tempfile
@@ -37,10 +37,14 @@ def prepare(output: Path) -> None:
 
 
 def write(output: Path, page: str, results: Numbers, people: Sequence[Person]) -> None:
+    """Write the page, and its JSON and CSV files beside it."""
     _beside(output, ".json").write_text(json.dumps(results, allow_nan=False), encoding="utf-8")
     output.write_text(page, encoding="utf-8")
     for ending, table in zip(ENDINGS, tables(results, people), strict=True):
-        write_csv(table, _beside(output, ending))
+        if table is None:
+            _beside(output, ending).unlink(missing_ok=True)  # An earlier report's would pass for this one's.
+        else:
+            write_csv(table, _beside(output, ending))
 
 
 def _beside(output: Path, ending: str) -> Path:

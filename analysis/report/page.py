@@ -1,6 +1,7 @@
 """A report as one HTML page that needs nothing else."""
 
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import quote
 
 import pandas as pd
@@ -14,6 +15,7 @@ from ..statistics import Numbers
 from ..williams import figures as williams_figures
 from ..williams.curves import TRENDS
 from ..williams.mixed import MIN_PEOPLE
+from .contrast_figure import level_waves
 from .results import found
 from .style import as_image, label
 
@@ -21,7 +23,23 @@ MISSING = "–"
 
 
 def render(results: Numbers, people: Sequence[Person], people_folder: str = "") -> str:
-    """`people_folder` is where a group's page finds each person's."""
+    """The page's HTML. `people_folder` is where a group's page finds each person's."""
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            {"people": {}, "failed": {}} | results,
+            figures=_figures(results, people),
+            several=len(people) > 1,
+            page_of=lambda name: quote(f"{people_folder}/{name}.html"),
+            MIN_PEOPLE=MIN_PEOPLE,
+            TRENDS=TRENDS,
+        )
+    )
+
+
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__ or ""),
         autoescape=True,
@@ -30,21 +48,16 @@ def render(results: Numbers, people: Sequence[Person], people_folder: str = "") 
         lstrip_blocks=True,
     )
     templates.filters |= {"label": label, "number": _number, "ms": _milliseconds, "p": _p_value}
-    return templates.get_template("report.html").render(
-        {"people": {}, "failed": {}} | results,
-        figures=_figures(results, people),
-        several=len(people) > 1,
-        page_of=lambda name: quote(f"{people_folder}/{name}.html"),
-        MIN_PEOPLE=MIN_PEOPLE,
-        TRENDS=TRENDS,
-    )
+    return templates
 
 
 def _figures(results: Numbers, people: Sequence[Person]) -> dict[str, str]:
     sweep, curves, model = results["discrimination"], results["learning_curves"], results["model"]
+    positivity = results["reward_positivity"]
     predicts = curves and any(curves["amplitude_predicts"].values())
     maps, trials = pool_trial_maps(found(people, "trial_maps")), pd.concat([person.trials for person in people])
     plans = [
+        (results["contrasts"] and results["contrasts"]["waves"], level_waves, results["contrasts"], positivity),
         (sweep, philiastides_figures.discrimination, sweep),
         (results["scalp_maps"], philiastides_figures.scalp_maps, results["scalp_maps"], sweep),
         (maps, philiastides_figures.trial_maps, maps),
@@ -52,7 +65,7 @@ def _figures(results: Numbers, people: Sequence[Person]) -> dict[str, str]:
         (results["regressions"], philiastides_figures.regressions, results["regressions"]),
         (results["learner"] or results["staying"], behaviour_figures.choices, results["learner"], results["staying"]),
         (results["uncertainty"], behaviour_figures.uncertainty, results["uncertainty"], trials),
-        (results["reward_positivity"], williams_figures.reward_positivity, results["reward_positivity"]),
+        (positivity, williams_figures.reward_positivity, positivity),
         (curves, williams_figures.learning_curves, curves, model),
         (predicts, williams_figures.amplitude_predicts, curves, model),
     ]
@@ -64,7 +77,7 @@ def _number(value: float | None, digits: int = 2) -> str:
 
 
 def _milliseconds(seconds: float) -> str:
-    return f"{1000 * seconds:.0f}"
+    return _number(1000 * seconds, 0)
 
 
 def _p_value(p: float | None, prefix: str = "") -> str:

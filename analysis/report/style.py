@@ -12,22 +12,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 INK, FAINT, SHADE = "#1d2733", "#8a94a1", "#eef1f5"
-BLUE, RED, GREEN, AMBER = "#2166ac", "#b2182b", "#0b6e4f", "#b45309"
+WIN, LOSS, SIZE, GREEN = "#0072b2", "#d55e00", "#7a4fb5", "#0b6e4f"
+"""The dashboard's colours for wins, losses and magnitude, and one for valence."""
+LEVELS = (INK, "#009e73", "#cc79a7", "#b58900", "#56b4e9", FAINT)
+"""For the levels of a contrast."""
 COLOURS = {
     "valence": GREEN,
     "valence_high": "#35a98a",
-    "valence_low": "#8cc5dd",
-    "magnitude": AMBER,
-    "magnitude_negative": "#e58a5e",
-    "magnitude_positive": "#e6b84c",
-    "high_negative": BLUE,
-    "low_negative": "#7fb3d9",
-    "low_positive": "#ee9a82",
-    "high_positive": RED,
-    "negative": BLUE,
-    "positive": RED,
-    "incorrect": BLUE,
-    "correct": RED,
+    "valence_low": "#9ccf9a",
+    "magnitude": SIZE,
+    "magnitude_negative": "#d08bb5",
+    "magnitude_positive": "#a9a3e0",
+    "high_negative": LOSS,
+    "low_negative": "#f0ab73",
+    "low_positive": "#7fbbe0",
+    "high_positive": WIN,
+    "negative": LOSS,
+    "positive": WIN,
+    "incorrect": LOSS,
+    "correct": WIN,
 }
 LABELS = {
     "early_valence": "Early valence",
@@ -42,6 +45,7 @@ LABELS = {
     "accuracy": "Accuracy",
     "rt": "Response time",
     "amplitude": "Reward positivity",
+    "rewp_uv": "Reward positivity",
     "variance": "Variance of the beta distribution",
     "smoothed_abs_rpe": "Smoothed |PE|",
     "comparisons": "Some of the six comparisons",
@@ -76,11 +80,12 @@ _DRAWING = threading.Lock()
 
 
 def label(name: str) -> str:
+    """The words for a key of the results."""
     return LABELS.get(name, name.replace("_", " ").capitalize())
 
 
 def numbers(values: Any) -> np.ndarray:
-    """From the results' lists, where None stands for NaN."""
+    """An array from a list of the results, in which None stands for NaN."""
     return np.array(values, float)
 
 
@@ -91,6 +96,7 @@ def panels(height: float, rows: int, columns: int, **options: Any) -> tuple[Figu
 
 
 def time_axis(axes: Axes, times: np.ndarray, level: float = 0) -> None:
+    """Label the axis of time, in milliseconds, and draw lines at feedback and at `level`."""
     axes.axhline(level, color=FAINT, linewidth=0.6, zorder=1)
     axes.axvline(0, color=FAINT, linewidth=0.6, zorder=1)
     axes.set(xlim=(times[0], times[-1]), xlabel="Time after feedback (ms)")
@@ -101,9 +107,11 @@ def shade(axes: Axes, start: float, stop: float) -> None:
     axes.axvspan(1000 * start, 1000 * stop, color=SHADE, linewidth=0, zorder=0)
 
 
-def band(axes: Axes, times: np.ndarray, middle: Any, error: Any, colour: str) -> None:
+def band(axes: Axes, times: np.ndarray, middle: Any, error: Any, colour: Any, **line: Any) -> None:
+    """Draw a curve with a band of one `error` on either side."""
     middle, error = numbers(middle), numbers(error)
     axes.fill_between(times, middle - error, middle + error, color=colour, alpha=0.15, linewidth=0)
+    axes.plot(times, middle, color=colour, **line)
 
 
 def as_image(draw: Callable[..., Figure], *arguments: Any) -> str:

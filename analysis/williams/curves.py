@@ -10,39 +10,41 @@ from ..conditions import REPEATS, column
 from ..statistics import Numbers, mean_known, standard_error
 from ..unsupported import Unsupported
 from .mixed import regress
-from .positivity import CORRECT, Waves, amplitude
+from .positivity import CORRECT, Waves
 
 MEASURES = ("accuracy", "rt", "amplitude")
 TRENDS = ("linear", "exponential", "power")
 TRIALS = np.arange(1.0, REPEATS + 1)
 MIN_WORDS = 5
+"""Fewer give no usable standard error."""
 Summary = Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True)
 class Course:
-    """One learner's trials. The amplitude waits for the window, which in a group depends on everyone."""
+    """One learner's trials: which showing of its word each was, whether it was correct, and the response time."""
 
     showing: np.ndarray
     correct: np.ndarray
     rt: np.ndarray
     waves: Waves | None
 
-    def measures(self, latency: float | None, summary: Summary = mean_known) -> np.ndarray:
-        """(`MEASURES`, `TRIALS`)."""
+    def measures(self, summary: Summary = mean_known) -> np.ndarray:
+        """(`MEASURES`, `TRIALS`): each measure at a word's first to fifth trial, summarised over the words."""
         amplitudes = np.full(REPEATS, np.nan)
-        if self.waves and latency is not None:
-            each = amplitude(self.waves.trials, latency)
+        if self.waves:
+            each = self.waves.amplitude(self.waves.trials)
             amplitudes = np.array([summary(each[self.waves.conditions[name]]) for name in CORRECT])
         return np.array([*(by_count(values, self.showing, summary) for values in (self.correct, self.rt)), amplitudes])
 
 
 def by_count(values: np.ndarray, counts: np.ndarray, summary: Summary = mean_known) -> np.ndarray:
-    """Over words, at their first, second, ... fifth trial."""
+    """Summarise the values of all words at their first, second, ... fifth trial."""
     return np.array([summary(values[counts == count]) for count in TRIALS])
 
 
 def course(trials: pd.DataFrame, waves: Waves | None) -> Course:
+    """The learning curves' data from the trial table, if the task has words that recur."""
     showing = column(trials, "showing")
     if np.isnan(showing).all():
         raise Unsupported("Learning curves follow words through their first trials, and the markers name no stimulus.")
@@ -51,11 +53,11 @@ def course(trials: pd.DataFrame, waves: Waves | None) -> Course:
     return Course(showing, column(trials, "positive"), column(trials, "rt"), waves)
 
 
-def pool_courses(people: Sequence[Course], latency: float | None) -> Numbers:
+def pool_courses(people: Sequence[Course]) -> Numbers:
     """One person's standard errors are across words; those of several are across people, less each one's level."""
-    pooled = fit_curves(np.array([person.measures(latency) for person in people]))
+    pooled = fit_curves(np.array([person.measures() for person in people]))
     if len(people) == 1:
-        errors = dict(zip(MEASURES, people[0].measures(latency, standard_error), strict=True))
+        errors = dict(zip(MEASURES, people[0].measures(standard_error), strict=True))
         for name, measure in pooled["measures"].items():
             measure["se"] = errors[name]
     return pooled
@@ -77,6 +79,7 @@ def trend_line(measure: Numbers, trend: str, trials: np.ndarray) -> np.ndarray:
 
 
 def _trends(values: np.ndarray) -> Numbers:
+    """The linear, exponential and power trends of one measure, (people, `TRIALS`)."""
     # Amplitudes can be negative, and have no logarithm. The shift keeps to the measure's own scale.
     lowest, highest = np.nanmin(values), np.nanmax(values)
     shift = 0.0 if lowest > 0 else ((highest - lowest) / 10 or 1) - lowest

@@ -1,11 +1,11 @@
-"""Figures 2 to 5 of Williams et al. 2019."""
+"""Figures 2 to 5 of Williams et al. 2019: the reward positivity, and the learning curves of people and the model."""
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..report.style import COLOURS, FAINT, INK, RED, band, label, numbers, panels, shade, time_axis
+from ..report.style import COLOURS, FAINT, INK, SIZE, band, label, numbers, panels, shade, time_axis
 from ..statistics import Numbers
 from .curves import MEASURES, TRIALS, trend_line
 from .positivity import CORRECT
@@ -15,30 +15,31 @@ MODEL_UNITS = {"accuracy": "Share correct", "rt": "Response time (0 to 1)", "amp
 
 
 def _repeat_colour(index: int) -> tuple[float, float, float, float]:
-    return colormaps["Reds"](0.95 - 0.16 * index)
+    return colormaps["Blues"](0.95 - 0.15 * index)
 
 
 def reward_positivity(found: Numbers) -> Figure:
     times, conditions = 1000 * numbers(found["times"]), found["conditions"]
     words = found["contrast"][0] in CORRECT
     figure, (row,) = panels(3.2, 1, 2 + words, sharey=True)
-    for name, colour in zip(found["contrast"], (RED, COLOURS["incorrect"]), strict=True):
+    for name, colour in zip(found["contrast"], (COLOURS["correct"], COLOURS["incorrect"]), strict=True):
         text = label(name) if words else {"correct": "Better (win)", "incorrect": "Worse (loss)"}[name]
-        row[0].plot(times, conditions[name]["wave"], color=colour, label=text)
+        band(row[0], times, conditions[name]["wave"], conditions[name]["se"], colour, label=text)
     row[0].set(title=f"Outcomes at {found['site'][:30]}", ylabel="µV")
     row[0].legend(loc="upper left", handlelength=0.8, borderaxespad=0.2)
-    row[1].plot(times, found["difference_wave"], color=INK)
     band(row[1], times, found["difference_wave"], found["difference_se"], INK)
     row[1].set_title("Their difference")
     if words:
         for index, name in enumerate(CORRECT):
             if name in conditions:
-                row[2].plot(times, conditions[name]["wave"], color=_repeat_colour(index), label=label(name))
+                own = conditions[name]
+                band(row[2], times, own["wave"], own["se"], _repeat_colour(index), label=label(name))
         row[2].set_title("As each word is learned")
         row[2].legend(loc="upper left", handlelength=0.8, borderaxespad=0.2)
     for axes in row:
         shade(axes, *found["window"])
         time_axis(axes, times)
+    figure.supxlabel(found["measure"][:150], fontsize=8, color=FAINT)
     return figure
 
 
@@ -49,9 +50,9 @@ def learning_curves(curves: Numbers, model: Numbers) -> Figure:
         _curve(top, curves["measures"][name], INK)
         top.set(title=label(name), ylabel=UNITS[name])
         if name in model["measures"]:
-            _curve(bottom, model["measures"][name], RED)
+            _curve(bottom, model["measures"][name], SIZE)
         bottom.set(ylabel=MODEL_UNITS[name], xlabel="Correct trial" if name == "amplitude" else "Trial", xticks=TRIALS)
-        bottom.set_title("The tuned model", color=RED, weight="normal")
+        bottom.set_title("The tuned model", color=SIZE, weight="normal")
     return figure
 
 

@@ -12,6 +12,7 @@ from ..statistics import Numbers, correlation, least_squares, mean_known
 MIN_PEOPLE = 5
 """With fewer, the three variances of `(Trial | Participant)` cannot be estimated."""
 STARTS = ((1, 0, 1), (0.1, 0, 0.1), (3, -3, 0.1), (3, 3, 0.1))
+"""Starting points for the Cholesky factor: large, small, and correlated either way. The best fit is kept."""
 LARGEST_FACTOR = 1e3
 """In residual standard deviations. A model's errors can lie exactly on each learner's line, leaving no residual."""
 
@@ -25,7 +26,7 @@ def regress(outcome: np.ndarray, predictor: np.ndarray) -> Numbers | None:
     """
     known = np.isfinite(outcome) & np.isfinite(predictor)
     y, x = (mean_known(np.where(known, values, np.nan))[known.any(axis=0)] for values in (outcome, predictor))
-    (slope,), (error,) = least_squares(y, x)
+    (slope,), (error,), _ = least_squares(y, x)
     if np.isnan(slope):
         return None
     r2 = correlation(x, y) ** 2

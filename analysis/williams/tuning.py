@@ -1,5 +1,6 @@
 """The model of Williams et al. 2019, tuned to a person in the paper's way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +9,23 @@ from scipy.optimize import minimize
 
 from ...learning.tasks.players import simulate_williams
 from ..conditions import column, showings
-from ..statistics import correlation
-from .curves import by_count
+from ..statistics import Numbers, across_people, correlation
+from .curves import by_count, fit_curves
 
 BOUNDS = {"alpha": (0.001, 1.0), "beta": (0.001, 10.0), "initial_weight": (-1.0, 1.0)}
+"""The ranges that the paper searched."""
 EVALUATIONS = 40
+"""Of the model, for each person. The criterion is too flat to reward more."""
 
 
 @dataclass(frozen=True)
 class Tuned:
+    """The model's best parameters for one person."""
+
     parameters: dict[str, float]
     summed_correlation: float
     measures: np.ndarray
-    """Of a fresh run with those parameters."""
+    """(`MEASURES`, `TRIALS`), from a fresh run with those parameters."""
 
 
 def model_measures(seed: int, **parameters: float) -> np.ndarray:
@@ -51,3 +56,11 @@ def tune(person: np.ndarray, seed: int) -> Tuned:
     best = minimize(misfit, start, method="Nelder-Mead", bounds=[(0, 1)] * len(BOUNDS), options=options)
     found = parameters(best.x)
     return Tuned(found, -float(best.fun), model_measures(2 * seed + 1, **found))
+
+
+def pool_model(tuned: Sequence[Tuned]) -> Numbers:
+    """The tuned models' learning curves, analysed as the people's are, and their parameters."""
+    return fit_curves(np.array([each.measures for each in tuned])) | {
+        "parameters": {name: across_people(each.parameters[name] for each in tuned) for name in BOUNDS},
+        "summed_correlation": np.mean([each.summed_correlation for each in tuned]),
+    }

@@ -1,6 +1,7 @@
-"""rewp report"""
+"""The command `rewp report`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,8 +9,9 @@ import typer
 
 from ...common.errors import InputError
 from ...common.progress import Progress
-from .options import Markers, RigName
+from .options import BidsSessions, Markers, RigName, Tasks
 from .progress import progress_bar
+from .threads import use_one_blas_thread
 
 
 def report(
@@ -26,6 +28,14 @@ def report(
         Path | None,
         typer.Option(metavar="RUN", help="A recording of cued blinks and saccades; for a group, a file pattern."),
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Contrast by a column of the trials or of participants.tsv, or by session."
+        ),
+    ] = None,
+    task: Tasks = None,
+    ses: BidsSessions = None,
     title: Annotated[str | None, typer.Option(help="The page's heading.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. By default, up to 4.")] = None,
     scheduler: Annotated[
@@ -35,26 +45,43 @@ def report(
     """Write both papers' analyses as one page, with their numbers as JSON and CSV."""
     if bool(runs) == bool(session):
         raise InputError("Give either recordings (or their folder) or --session ID.")
-    if session and (rig or scheduler):
-        raise InputError("A stored session has its own rig, and is one person. Leave out --rig and --scheduler.")
+    if session and (rig or scheduler or task or ses):
+        raise InputError(
+            "A stored session has its own rig, and is one person. Leave out --rig, --scheduler, --task and --ses."
+        )
+    use_one_blas_thread()
     from joblib import cpu_count
 
-    options: dict[str, Any] = {"markers": markers, "eyes": eyes, "title": title, "jobs": jobs or min(cpu_count(), 4)}
+    options: dict[str, Any] = {
+        "markers": markers,
+        "eyes": eyes,
+        "by": by,
+        "title": title,
+        "jobs": jobs or min(cpu_count(), 4),
+    }
     with progress_bar() as progress:
         if session:
             results = _report_session(session, data, output, progress=progress, **options)
         else:
             from ...analysis.files import report_files
 
-            results = report_files(runs or [], output, rig=rig, scheduler=scheduler, progress=progress, **options)
+            results = report_files(
+                runs or [],
+                output,
+                rig=rig,
+                task=task or (),
+                ses=ses or (),
+                scheduler=scheduler,
+                progress=progress,
+                **options,
+            )
     for name, reason in results.get("failed", {}).items():
         print(f"{name} is not included: {reason}", file=sys.stderr)
     for reason in dict.fromkeys(entry["reason"] for entry in results["left_out"]):
         analyses = dict.fromkeys(entry["analysis"] for entry in results["left_out"] if entry["reason"] == reason)
         print(f"Left out ({', '.join(analyses)}): {reason}", file=sys.stderr)
-    for name, recording in results["recordings"].items():
-        if recording["blinks"] and recording["blinks"]["differ"]:
-            print(f"In {name}, blinks follow the outcome, and may pass for valence.", file=sys.stderr)
+    for warning in results["warnings"]:
+        print(warning, file=sys.stderr)
     print(*_findings(results), f"Wrote {output}", sep="\n")
 
 
@@ -65,35 +92,53 @@ def _report_session(
     *,
     markers: Path | None,
     eyes: Path | None,
+    by: str | None,
     title: str | None,
     jobs: int,
     progress: Progress,
 ) -> dict[str, Any]:
-    from ...streams.marker_file import Setup, read_setup
+    from ...streams.marker_file import read_setup
     from ...streams.runs import open_runs
     from ...streams.study import Dataset
     from ..settings import Settings
     from ..storage.recording_set import stored_session
 
     runs, marker_map, participant = stored_session(data or Settings().data, session)
-    marker_map = read_setup(markers).marker_map if markers else marker_map
+    setup = read_setup(markers)
+    setup = replace(setup, marker_map=setup.marker_map or marker_map)
     cued = open_runs([runs[0].path, eyes])[1] if eyes else None
     from ...analysis.report.build import report_people
 
-    people = {participant: lambda: Dataset(runs, Setup(marker_map), cued)}
-    return report_people(people, output, title=title or participant, jobs=jobs, progress=progress)
+    people = {participant: lambda: Dataset(runs, setup, cued, [session] * len(runs))}
+    return report_people(people, output, title=title or participant, by=by, jobs=jobs, progress=progress)
 
 
 def _findings(results: dict[str, Any]) -> list[str]:
+    from ...decoders.validity.confounds import qualification
+
     lines = ["The data are simulated."] if results["simulated"] else []
+    for kind in ("sessions", "tasks"):
+        if pooled := next((own[kind] for own in results["recordings"].values() if len(own[kind]) > 1), None):
+            lines.append(f"The {kind} {', '.join(pooled)} are pooled.")
     for name, peak in results["peaks"].items():
         if peak:
             verdict = f"{1000 * peak['latency']:.0f} ms" if peak["significant"] else "not found"
             edge = ", and rising on beyond this range" if peak["significant"] and peak["on_slope"] else ""
-            lines.append(f"{name:<18} {verdict:<10} Az {peak['az']:.3f}, threshold {peak['threshold']:.3f}{edge}")
+            numbers = f"Az {peak['az']:.3f}, threshold {peak['threshold']:.3f}"
+            lines.append(f"{name:<18} {verdict:<10} {numbers}{edge}{qualification(peak['confounds'])}")
     if positivity := results["reward_positivity"]:
-        test = positivity["difference"]
         verdict = f"{1000 * positivity['latency']:.0f} ms" if positivity["significant"] else "not found"
-        chance = "" if test["p"] is None else f", p = {test['p']:.2g}"
-        lines.append(f"reward_positivity  {verdict:<10} {test['estimate']:.2f} uV{chance}")
+        p = positivity["within_stretches"]["p"]
+        numbers = f"{positivity['difference']['estimate']:.2f} uV" + ("" if p is None else f", p = {p:.2g}")
+        doubts = qualification(positivity["confounds"])
+        lines.append(f"reward_positivity  {verdict:<10} {numbers} ({positivity['measure']}){doubts}")
+    if contrasts := results["contrasts"]:
+        tests = contrasts["tests"]
+        found = [test for test in tests if test["significant"]]
+        lines.append(
+            f"By {contrasts['by']}, {len(found)} of {len(tests)} contrasts are significant{':' if found else '.'}"
+        )
+        for test in found:
+            what = f"{test['contrast']}, {test['term']} of {test['measure']}"
+            lines.append(f"  {what}: {test['estimate']:.2f}, corrected p = {test['p_holm']:.2g}")
     return lines

@@ -178,5 +178,5 @@ def test_a_copy_of_a_run_adds_no_trials(tmp_path):
     once = report_files(run.save(tmp_path / "p"), tmp_path / "once.html")
     run.save(tmp_path / "p", "run-2")
     twice = report_files(tmp_path / "p", tmp_path / "twice.html")
-    assert twice["peaks"]["late_valence"] == pytest.approx(once["peaks"]["late_valence"])
+    assert twice["peaks"]["late_valence"]["az"] == pytest.approx(once["peaks"]["late_valence"]["az"])
     assert "the same EEG as an earlier trial" in (tmp_path / "twice.html").read_text(encoding="utf-8")
