@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calibration.estimator import RewardDecoder
     from .clients import Client
+    from .streams.decoding import decode
 
-__all__ = ["Client", "RewardDecoder"]
+__all__ = ["Client", "RewardDecoder", "decode"]
 
-_MODULES = {"Client": "clients", "RewardDecoder": "calibration.estimator"}
+_MODULES = {"Client": "clients", "RewardDecoder": "calibration.estimator", "decode": "streams.decoding"}
 
 
 def __getattr__(name: str) -> Any:

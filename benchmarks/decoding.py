@@ -19,7 +19,8 @@ from rewp.decoders.epoch import DEFAULT_HORIZON
 from rewp.engine.engine import Engine
 from rewp.learning.participant import ParticipantModel
 from rewp.streams.marker_file import read_setup
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 
 SETS = {"bandit-7ch": "real", "bandit-2ch": "real", "muse-oddball": "real", "planted": "semi-synthetic"}
 SHUFFLES, BINS = 200, 10
@@ -76,7 +77,10 @@ def calibrated(people):
 def uncalibrated(people):
     rows = []
     for person in people:
-        first, parts = person.files[0], {"decoder": Decoder(person.channels), "tutor": ParticipantModel(rewards=[0, 1])}
+        first, parts = (
+            person.files[0],
+            {"decoder": Decoder(person.channels), "participant": ParticipantModel(rewards=[0, 1])},
+        )
         events = play(Engine(first.rate, first.channels, person.marker_map, **parts), person.files)
         trials = [event for event in events if event.type == "trial"]
         won = np.array([trial.reward > 0 for trial in trials])

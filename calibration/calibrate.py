@@ -18,7 +18,8 @@ from ..schema.events import TrialEvent
 from ..schema.limits import MAX_NAME
 from ..schema.markers import MarkerMap
 from ..schema.neural import RewpSettings
-from ..streams.runs import Run, play
+from ..streams.record import play
+from ..streams.runs import Run
 from .eye_run import EyeRun
 from .screening import kind_of
 from .training import checked_horizon, train
@@ -78,12 +79,10 @@ def gather(
     engine = Engine(
         runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=lambda *trial: seen.append(trial)
     )
-    total, done = max(1, sum(run.sample_count for run in runs)), 0
-    for run in runs:
-        progress(done / total, f"Reading {run.name}")
-        for _ in play(engine, [run]):
-            progress(min(1, (done + engine.signal.count) / total), f"Reading {run.name}")
-        done += run.sample_count
+    before = np.cumsum([0, *(run.sample_count for run in runs)])
+    for _ in play(engine, runs):
+        done = (before[engine.run - 1] + engine.signal.count) / max(1, before[-1])
+        progress(min(1.0, float(done)), f"Reading {runs[engine.run - 1].name}")
     counts = engine.translator.labels()
     ignored = Counter(
         {label: counts[label] for label in engine.translator.unmapped() if not engine.translator.meaning(label)}

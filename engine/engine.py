@@ -1,10 +1,10 @@
-"""The state machine that live sessions, decoding, calibration and the demo all drive."""
+"""The state machine that turns EEG and markers into events, for live sessions, decoding and calibration alike."""
 
 import heapq
 import itertools
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -21,20 +21,22 @@ from .buffer import LONGEST_APPEND
 from .marker import Marker
 from .marker_map import Translator
 from .monitor import SignalMonitor
-from .scheduler import SampleScheduler, Steps, Task
+from .scheduler import PendingMarker, RunPosition, SampleScheduler, Steps
 from .signal import Signal
 from .timing import BREAK, LARGEST_STAMP
 from .trials import Observer, TrialConsumers, follow
 
 MAX_COMPLAINTS = 50
 BEHAVIOUR = ("block", "stimulus", "choice", "rt", "reward")
+EEG_ENDED = "the EEG ended before this trial was complete"
 
 
 class Engine:
-    """Give it EEG and markers with `receive`, then take what follows from `events`.
+    """Give it EEG and markers with `receive`, which does all the work, and then collect the `events`.
 
     It has no socket, thread, file or clock. Any chunking gives the same events, and so does a marker that comes
-    early, or up to 12 s late. `events` does its learning after it yields a trial, so publish as you iterate.
+    early, or up to 12 s late. A live session replaces `listener`, and so gets each `trial` event before the decoder
+    learns from that trial.
     """
 
     def __init__(
@@ -44,48 +46,82 @@ class Engine:
         marker_map: MarkerMap,
         *,
         decoder: Decoder | None = None,
-        tutor: ParticipantModel | None = None,
+        participant: ParticipantModel | None = None,
         horizon: float = DEFAULT_HORIZON,
         observer: Observer | None = None,
     ) -> None:
         self.channels = list(channels)
-        self.readers = TrialConsumers(decoder, tutor, observer, decoder.horizon if decoder else horizon)
+        self.given_map = marker_map
         self.translator = Translator(marker_map)
-        self.seq = self.trials = self.run = 0
+        self.seq = 0
+        self.trials = 0
+        """The number of the latest trial."""
+        self._events: list[Event] = []
+        self.listener: Callable[[Event], None] = self._events.append
+        self._consumers = TrialConsumers(decoder, participant, observer, decoder.horizon if decoder else horizon)
         self._assembler = Assembler()
         self._complaints: set[str] = set()
+        self._busy_second = (0, 0)
+        self._run = RunPosition()
+        self._may_follow_on = False
+        self._lost_in_earlier_runs = 0.0
         self._order = itertools.count()
-        self._notices: deque[StatusEvent] = deque()
-        self._prepare(rate)
+        self._unplaced: list[tuple[float, int, PendingMarker, Steps]] = []
+        """A heap of the markers whose stamps the EEG has not reached yet."""
+        self._start_signal(rate)
+
+    @property
+    def run(self) -> int:
+        return self._run.number
+
+    @property
+    def decoder(self) -> Decoder | None:
+        return self._consumers.decoder
+
+    @property
+    def horizon(self) -> float:
+        return self._consumers.horizon
 
     @property
     def paused(self) -> bool:
-        """By a `pause` marker."""
+        """Whether a `pause` marker is in force."""
         return self._assembler.paused
 
-    def start_run(self, rate: float, marker_map: MarkerMap | None = None) -> None:
-        """Begin a recording that does not follow on from the last. The decoder and the learner carry over."""
-        self._prepare(rate)
-        self.run += 1
-        if marker_map is not None:
-            self.translator.use(marker_map)
+    @property
+    def lost_seconds(self) -> float:
+        """The length of the gaps within all runs so far."""
+        return self._lost_in_earlier_runs + self.monitor.lost_seconds
 
-    def end_run(self) -> Iterator[Event]:
-        yield from self.expire(math.inf, "the EEG ended before this trial was complete")
+    @property
+    def between_trials(self) -> bool:
+        return not any(marker.in_flight for marker in self._pending())
 
-    def use(self, decoder: Decoder) -> None:
-        """Change the decoder between runs."""
-        self.readers.decoder, self.readers.horizon = decoder, decoder.horizon
+    def start_run(self, rate: float, *, continues: bool = False) -> None:
+        """Begin the next recording. The decoder and the participant model carry over.
 
-    def remap(self, marker_map: MarkerMap, stamp: float) -> None:
-        """Read markers stamped from now on by another map."""
+        If it `continues` the last one, no marker was missed between them, so a trial that has begun stays open.
+        If its first stamp then follows on from the last, both are one signal and no trial loses its EEG.
+        """
+        self._may_follow_on = continues and rate == self.signal.rate and self.signal.count > 0
+        if not self._may_follow_on:
+            self.end_run()
+            self._replace_signal(rate)
+        if not continues:
+            self._assembler.abandon()
+        self._assembler.paused = False
+        self._run = RunPosition(self.run + 1)
 
-        def switch() -> Steps:
-            self.translator.use(marker_map)
-            yield from ()
+    def end_run(self) -> None:
+        """Reject the trials that still wait for EEG."""
+        self.expire(EEG_ENDED)
 
-        task = Task(stamp, -math.inf)
-        heapq.heappush(self._ahead, (stamp, next(self._order), task, switch()))
+    def use_decoder(self, decoder: Decoder) -> None:
+        """Decode the next trials with another decoder. A trial in flight ends with the one that it began with."""
+        self._consumers = replace(self._consumers, decoder=decoder, horizon=decoder.horizon)
+
+    def use_map(self, marker_map: MarkerMap) -> None:
+        """Read the markers that arrive from now on by another map."""
+        self.translator = self.translator.with_map(marker_map)
 
     def receive(
         self,
@@ -95,140 +131,173 @@ class Engine:
         notices: Iterable[StatusEvent] = (),
         arrived: float = 0,
     ) -> None:
-        """Take EEG, (samples, channels) in microvolts, and markers. `arrived` is the caller's time, for `expire`."""
-        self.run = self.run or 1
-        self._notices += notices
+        """Take EEG, (samples, channels) in microvolts, and markers. `arrived` is the time on the caller's clock."""
+        if self._may_follow_on and len(stamps):
+            self._join_runs(float(stamps[0]))
+        self._emit(notices)
         for marker in markers:
-            task = Task(marker.stamp, arrived, marker.sample)
-            if not abs(marker.stamp) < LARGEST_STAMP:
-                task.stamp = self.signal.clock.latest if self.signal.count else 0
-                task.given_up = "the marker has no time stamp" if marker.sample is None else None
-            if not self.channels:
-                task.given_up = "this session has no EEG"
-            if task.given_up or marker.sample is not None:
-                self._agenda.add(
-                    0 if task.given_up else self.signal.align_at(task.near or 0), task, self._read(marker, task)
-                )
-            else:
-                heapq.heappush(self._ahead, (marker.stamp, next(self._order), task, self._read(marker, task)))
-        if len(stamps):
-            self._chunks.append((samples, stamps))
+            self._schedule(marker, arrived)
+        self._place_markers()
+        longest = int(LONGEST_APPEND * self.signal.rate)
+        for start in range(0, len(stamps), longest):
+            self._append(samples[start : start + longest], stamps[start : start + longest])
+        if not len(stamps):
+            self._emit(self._scheduler.run(self.signal.count))
 
-    def events(self) -> Iterator[Event]:
-        return self._numbered(self._advance())
+    def events(self) -> list[Event]:
+        """The events since the last call."""
+        events = self._events.copy()
+        self._events.clear()
+        return events
 
-    def expire(self, arrived_before: float, reason: str, *, ahead_by: float = -math.inf) -> Iterator[Event]:
-        """Stop waiting for the EEG of markers that arrived before some time and lie `ahead_by` past the last sample."""
-        yield from self.events()
+    def overdue(self, arrived_before: float, *, ahead_by: float = -math.inf) -> list[float]:
+        """The stamps of the waiting markers that arrived before some time and lie `ahead_by` past the last sample."""
         beyond = self.signal.clock.latest + ahead_by
-        yield from self._numbered(self._give_up(lambda t: t.arrived < arrived_before and t.stamp > beyond, reason))
+        return [marker.stamp for marker in self._pending() if marker.arrived < arrived_before and marker.stamp > beyond]
+
+    def expire(self, reason: str, stamps: Collection[float] | None = None) -> None:
+        """Stop waiting for the EEG of the markers with these stamps, or of all. Their trials are rejected."""
+        self._give_up(lambda marker: stamps is None or marker.stamp in stamps, reason)
+
+    def oldest_arrival(self) -> float:
+        """When the oldest marker that still waits arrived. It is infinite if none does."""
+        return min((marker.arrived for marker in self._pending()), default=math.inf)
 
     def wanted(self) -> int | None:
         """How many more samples bring the next step of a trial, or None if no marker is waiting for one."""
         due, _ = self._next_step()
         return None if due is None else max(1, int(due) - self.signal.count)
 
-    def rehearse(self) -> Event | None:
-        """If that step gives a `trial`, go through it on the samples so far. The result means nothing."""
-        _, task = self._next_step()
-        return task.rehearsal() if task and task.rehearsal else None
+    def dry_run(self) -> Event | None:
+        """If the next step gives a `trial` event, go through it on the samples so far. The result means nothing."""
+        _, marker = self._next_step()
+        return marker.dry_run() if marker and marker.dry_run else None
 
-    def oldest_arrival(self) -> float:
-        """When the oldest marker that is not yet dealt with arrived. Infinite if there is none."""
-        tasks = [task for _, task in self._agenda.tasks()] + [task for _, _, task, _ in self._ahead]
-        return min((task.arrived for task in tasks if task.arrived > -math.inf), default=math.inf)
+    def _pending(self) -> list[PendingMarker]:
+        scheduled = [marker for _, marker in self._scheduler.waiting() if marker is not self._monitoring]
+        return scheduled + [marker for _, _, marker, _ in self._unplaced]
 
-    def _next_step(self) -> tuple[float, Task] | tuple[None, None]:
-        steps = (step for step in self._agenda.tasks() if step[1].near is not None)
+    def _next_step(self) -> tuple[float, PendingMarker] | tuple[None, None]:
+        steps = (step for step in self._scheduler.waiting() if step[1].near is not None)
         return min(steps, key=itemgetter(0), default=(None, None))
 
-    def _prepare(self, rate: float) -> None:
+    def _start_signal(self, rate: float) -> None:
         self.signal = Signal(rate, len(self.channels))
-        self.watch = SignalMonitor(self.signal)
-        self._assembler.abandon()
-        self._assembler.paused = False
-        self._chunks: deque[tuple[np.ndarray, np.ndarray]] = deque()
-        self._ahead: list[tuple[float, int, Task, Steps]] = []
-        self._agenda = SampleScheduler()
-        self._agenda.add(0, Task(), self.watch.run())
-        self._busy_second = (0, 0)
+        self.monitor = SignalMonitor(self.signal)
+        self._monitoring = PendingMarker()
+        self._scheduler = SampleScheduler()
+        self._scheduler.add(0, self._monitoring, self.monitor.run())
 
-    def _numbered(self, events: Iterator[Event]) -> Iterator[Event]:
+    def _replace_signal(self, rate: float) -> None:
+        self._lost_in_earlier_runs = self.lost_seconds
+        self._start_signal(rate)
+
+    def _join_runs(self, first_stamp: float) -> None:
+        """Decide by a run's first stamp whether it goes on with the previous run's signal."""
+        self._may_follow_on = False
+        signal, latest = self.signal, self.signal.clock.latest
+        if 0 < first_stamp - latest < 1.5 / signal.rate:
+            self._run.first_sample = signal.count
+            self._run.first_second = signal.count / signal.rate
+        else:
+            self._give_up(lambda m: m.run is not self._run and not latest < first_stamp <= m.stamp, EEG_ENDED)
+            self._replace_signal(signal.rate)
+        for _, _, marker, _ in self._unplaced:
+            marker.run = self._run
+
+    def _emit(self, events: Iterable[Event]) -> None:
         for event in events:
             self.seq += 1
             event.seq = self.seq
-            yield event
+            self.listener(event)
 
-    def _advance(self) -> Iterator[Event]:
-        while self._notices:
-            yield self._notices.popleft()
-        signal, longest = self.signal, int(LONGEST_APPEND * self.signal.rate)
-        if not self._chunks:
-            yield from self._run_due()
-        while self._chunks:
-            samples, stamps = self._chunks.popleft()
-            for start in range(0, len(stamps), longest):
-                self._place_markers()
-                went_back_at = signal.clock.went_back_at
-                signal.append(samples[start : start + longest], stamps[start : start + longest])
-                if signal.clock.went_back_at != went_back_at:
-                    yield from self._forget_old_clock(signal.clock.went_back_from)
-                yield from self._run_due()
+    def _schedule(self, marker: Marker, arrived: float) -> None:
+        self._run.number = self.run or 1  # A caller with one run need not start it.
+        if marker.sample is not None:
+            marker = replace(marker, sample=marker.sample + self._run.first_sample)
+        pending = PendingMarker(marker.stamp, arrived, marker.sample, self._run)
+        if not abs(marker.stamp) < LARGEST_STAMP:
+            pending.stamp = self.signal.clock.latest if self.signal.count else 0
+            pending.given_up = "the marker has no time stamp" if marker.sample is None else None
+        if not self.channels:
+            pending.given_up = "this session has no EEG"
+        steps = self._read(marker, pending, self.translator)
+        if pending.given_up:
+            self._scheduler.add(0, pending, steps)
+        elif marker.sample is not None:
+            self._scheduler.add(self.signal.align_at(marker.sample), pending, steps)
+        else:
+            heapq.heappush(self._unplaced, (marker.stamp, next(self._order), pending, steps))
 
-    def _run_due(self) -> Iterator[Event]:
+    def _append(self, samples: np.ndarray, stamps: np.ndarray) -> None:
+        clock = self.signal.clock
+        went_back_at = clock.went_back_at
+        self.signal.append(samples, stamps)
+        if clock.went_back_at != went_back_at:
+            # Reject the markers stamped just before the clock jumped back, since they would later match the wrong EEG.
+            self._give_up(lambda m: abs(m.stamp - clock.went_back_from) < BREAK, "the EEG's clock jumped back")
         self._place_markers()
-        return self._agenda.run(self.signal.count)
+        self._emit(self._scheduler.run(self.signal.count))
 
     def _place_markers(self) -> None:
+        """Find the sample of each marker whose stamp the EEG has now reached."""
         clock = self.signal.clock
-        while self._ahead and (self._ahead[0][0] <= clock.latest or not self.channels):
-            stamp, _, task, steps = heapq.heappop(self._ahead)
-            task.near = clock.first_at(stamp) if self.channels else None
-            self._agenda.add(0 if task.near is None else self.signal.align_at(task.near), task, steps)
+        while self._unplaced and self._unplaced[0][0] <= clock.latest and not self._may_follow_on:
+            stamp, _, pending, steps = heapq.heappop(self._unplaced)
+            pending.near = clock.first_at(stamp)
+            self._scheduler.add(self.signal.align_at(pending.near), pending, steps)
 
-    def _forget_old_clock(self, ended: float) -> Iterator[Event]:
-        """Or the new clock would reach these markers one day, and give them the wrong EEG."""
-        return self._give_up(lambda task: abs(task.stamp - ended) < BREAK, "the EEG's clock jumped back")
+    def _give_up(self, is_lost: Callable[[PendingMarker], bool], reason: str) -> None:
+        for pending in filter(is_lost, self._pending()):
+            pending.given_up = reason
+        for _, _, pending, steps in sorted(self._unplaced):
+            if pending.given_up:
+                self._scheduler.add(math.inf, pending, steps)
+        self._unplaced = sorted(entry for entry in self._unplaced if not entry[2].given_up)
+        self._emit(self._scheduler.run_given_up())
 
-    def _give_up(self, lost: Callable[[Task], bool], reason: str) -> Iterator[Event]:
-        for _, _, task, steps in sorted(self._ahead):
-            if lost(task):
-                self._agenda.add(math.inf, task, steps)
-        self._ahead = sorted(entry for entry in self._ahead if not lost(entry[2]))
-        for _, task in self._agenda.tasks():
-            if lost(task):
-                task.given_up = reason
-        return self._agenda.run_given_up()
-
-    def _read(self, marker: Marker, task: Task) -> Steps:
-        fields, complaint = self.translator.translate(marker)
+    def _read(self, marker: Marker, pending: PendingMarker, translator: Translator) -> Steps:
+        """Give a marker its meaning, by the map in force when it arrived, and follow the trial that it completes."""
+        fields, complaint = translator.translate(marker)
         if complaint:
             yield from self._complain(*complaint)
         if fields is None:
             return
         second, count = self._busy_second
-        self._busy_second = (int(task.stamp), count + 1 if second == int(task.stamp) else 1)
+        self._busy_second = (int(pending.stamp), count + 1 if second == int(pending.stamp) else 1)
         if self._busy_second[1] > MAX_MARKERS_PER_SECOND:
             yield from self._complain("marker_flood", f"Markers past {MAX_MARKERS_PER_SECOND} a second are ignored.")
             return
-        if (feedback := self._assembler.add(fields, task.stamp)) is None:
+        if (feedback := self._assembler.add(fields, pending.stamp)) is None:
             return
         if feedback.fault:
             yield from self._complain("bad_marker", f"A choice was ignored: {feedback.fault}. Check the markers.")
         if self._assembler.paused:
-            task.given_up = "the session was paused"
+            pending.given_up = "the session was paused"
         self.trials += 1
+        pending.in_flight = True
         behaviour: dict[str, Any] = {name: getattr(feedback.trial, name) for name in BEHAVIOUR}
         behaviour["options"] = list(feedback.trial.options) or None
-        onset = task.near / self.signal.rate if task.near is not None else self._extrapolated(task.stamp)
-        event = TrialEvent(trial=self.trials, run=self.run, onset=onset, stamp=task.stamp, id=feedback.id, **behaviour)
-        yield from follow(event, feedback, marker, task, self.signal, self.readers)
+        event = TrialEvent(
+            trial=self.trials,
+            run=pending.run.number,
+            onset=self._rough_onset(pending),
+            stamp=pending.stamp,
+            id=feedback.id,
+            **behaviour,
+        )
+        yield from follow(event, feedback, marker, pending, self.signal, self._consumers)
 
-    def _extrapolated(self, stamp: float) -> float | None:
+    def _rough_onset(self, pending: PendingMarker) -> float | None:
+        """Seconds from the run's first sample, for a trial that may never be aligned."""
         signal = self.signal
-        return (signal.count - 1) / signal.rate + stamp - signal.clock.latest if signal.count else None
+        if pending.near is not None:
+            return pending.near / signal.rate - pending.run.first_second
+        if not signal.count or (self._may_follow_on and pending.run is self._run):
+            return None
+        return (signal.count - 1) / signal.rate + pending.stamp - signal.clock.latest - pending.run.first_second
 
-    def _complain(self, code: str, message: str) -> Iterator[StatusEvent]:
+    def _complain(self, code: str, message: str) -> Steps:
         if message not in self._complaints and len(self._complaints) < MAX_COMPLAINTS:
             self._complaints.add(message)
             yield StatusEvent(code=code, message=message)

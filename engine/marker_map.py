@@ -1,6 +1,7 @@
 """From labels to what they mean."""
 
 from collections import Counter
+from copy import copy
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -39,9 +40,15 @@ class Translator:
         self._spellings: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._previous = ("", 0.0)
-        self.use(marker_map)
+        self._use(marker_map)
 
-    def use(self, marker_map: MarkerMap) -> None:
+    def with_map(self, marker_map: MarkerMap) -> "Translator":
+        """A translator with another map that shares this one's counts. This one still reads the earlier markers."""
+        translator = copy(self)
+        translator._use(marker_map)
+        return translator
+
+    def _use(self, marker_map: MarkerMap) -> None:
         self._meanings = EYE_CUES | keyed(marker_map)
         self._spellings |= {label_key(label): label for label in marker_map}
 

@@ -1,104 +1,163 @@
-"""The course of one feedback, from its marker to its last event."""
+"""The course of one trial, from its feedback marker to its last event."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from ..decoders.decoder import Decoder
 from ..decoders.epoch import EARLY_HORIZON, LabelledEpoch, Prediction
 from ..learning.participant import ParticipantModel
 from ..learning.trial import Neural
-from ..schema.events import EarlyEvent, KnowledgeEvent, TrialEvent
+from ..schema.events import EarlyEvent, KnowledgeEvent, StatusEvent, TrialEvent
 from .assembly import Feedback
 from .marker import Marker
-from .scheduler import Steps, Task
+from .scheduler import PendingMarker, Steps
 from .signal import Alignment, Signal, UnusableError
 
 Observer = Callable[[TrialEvent, LabelledEpoch | None], None]
-"""Sees each trial after it is published, with its EEG unless that could not be cut."""
+"""Is shown each trial after it is published, with its EEG if that could be cut."""
+
+DECODER_FAILED = "the decoder met an internal error"
+
+log = logging.getLogger("rewp")
 
 
-@dataclass
+class Failures:
+    """Keeps an exception in a decoder, learner or task from costing a trial its event. Each kind is reported once."""
+
+    def __init__(self) -> None:
+        self._known: set[tuple[str, type]] = set()
+        self._unreported: list[StatusEvent] = []
+
+    def add(self, part: str, error: Exception) -> None:
+        if (part, type(error)) not in self._known:
+            self._known.add((part, type(error)))
+            log.error("The %s failed", part, exc_info=error)
+            message = f"The {part} met an internal error ({type(error).__name__}); the log has the details."
+            self._unreported.append(StatusEvent(code="internal_error", level="error", message=message))
+
+    @contextmanager
+    def caught(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.add(part, error)
+
+    def reports(self) -> list[StatusEvent]:
+        reports, self._unreported = self._unreported, []
+        return reports
+
+
+@dataclass(frozen=True)
 class TrialConsumers:
-    """Those who get to see each trial."""
+    """Those who are given each trial."""
 
     decoder: Decoder | None
-    tutor: ParticipantModel | None
+    participant: ParticipantModel | None
     observer: Observer | None
     horizon: float
+    failures: Failures = field(default_factory=Failures)
 
 
 def follow(
-    event: TrialEvent, feedback: Feedback, marker: Marker, task: Task, signal: Signal, readers: TrialConsumers
+    event: TrialEvent,
+    feedback: Feedback,
+    marker: Marker,
+    pending: PendingMarker,
+    signal: Signal,
+    consumers: TrialConsumers,
 ) -> Steps:
-    """Fill in `event`. Whatever can be done before the last sample is, and learning waits until after the yield."""
-    decoder, tutor = readers.decoder, readers.tutor
-    learned = tutor.learn(feedback.trial) if tutor else None
-    event.learner = learned.estimate if learned else None
-    evidence = None
+    """Fill in `event` and yield it, once the EEG has reached the horizon or is known to be unusable.
+
+    To keep the latency low, the participant model is updated before the last sample, and the decoder after the event.
+    """
+    decoder, participant, failures = consumers.decoder, consumers.participant, consumers.failures
+    learned = None
+    if participant:
+        with failures.caught("learner"):
+            learned = participant.learn(feedback.trial)
+            event.learner, event.block = learned.estimate, learned.block
+    labelled = None
     try:
-        if task.given_up or task.near is None:
-            raise UnusableError(task.given_up)
-        at = signal.align(marker, task.near)
-        event.onset = at.onset / signal.rate
-        if decoder and readers.horizon >= EARLY_HORIZON:
+        if pending.given_up or pending.near is None:
+            raise UnusableError(pending.given_up)
+        at = signal.align(marker, pending.near)
+        event.onset = at.onset / signal.rate - pending.run.first_second
+        if decoder and consumers.horizon >= EARLY_HORIZON:
             yield signal.complete_at(at, EARLY_HORIZON)
-            if not task.given_up:
-                yield _early(event, signal, at, decoder)
-        stop = signal.complete_at(at, readers.horizon)
-        task.rehearsal = decoder and partial(_rehearse, event, signal, at, stop, decoder)
+            if not pending.given_up:
+                yield _early_event(event, signal, at, decoder, failures)
+        stop = signal.complete_at(at, consumers.horizon)
+        pending.dry_run = decoder and partial(_dry_run, event, signal, at, stop, decoder)
         yield stop
-        if task.given_up:
-            raise UnusableError(task.given_up)
-        epoch = signal.epoch(at, readers.horizon)
+        if pending.given_up:
+            raise UnusableError(pending.given_up)
+        epoch = signal.epoch(at, consumers.horizon)
     except UnusableError as unusable:
-        reading = Prediction(str(unusable))
-        yield _filled(event, reading, decoder)
+        prediction = Prediction(str(unusable))
+        yield _filled(event, prediction, decoder)
     else:
-        reading = decoder.read(epoch) if decoder else Prediction()
-        yield _filled(event, reading, decoder)
+        prediction = _read(decoder.read, epoch, failures) if decoder else Prediction()
+        yield _filled(event, prediction, decoder)
         truth = (learned.positive, learned.abs_rpe) if learned else (None, None)
-        evidence = LabelledEpoch(epoch, signal.background(stop), *truth)
-    if tutor and (knowledge := tutor.monitor(feedback.trial, neural(event))):
-        yield KnowledgeEvent(trial=event.trial, loop=tutor.loop, knowledge=knowledge)
-    if decoder and evidence:
-        yield from decoder.update(evidence, reading)
-    if readers.observer:
-        readers.observer(event, evidence)
+        labelled = LabelledEpoch(epoch, signal.background(stop), *truth)
+    if participant:
+        with failures.caught("task"):
+            if knowledge := participant.monitor(feedback.trial, neural(event)):
+                yield KnowledgeEvent(trial=event.trial, loop=participant.loop, knowledge=knowledge)
+    if decoder and labelled:
+        with failures.caught("decoder"):
+            yield from decoder.update(labelled, prediction)
+    yield from failures.reports()
+    if consumers.observer:
+        consumers.observer(event, labelled)
 
 
-def _early(trial: TrialEvent, signal: Signal, at: Alignment, decoder: Decoder) -> EarlyEvent:
+def neural(trial: TrialEvent) -> Neural | None:
+    """A trial's estimates, as the participant model takes them."""
+    if trial.valence is None:
+        return None
+    return Neural(trial.valence.p_positive, trial.magnitude.abs_rpe if trial.magnitude else None)
+
+
+def _read(read: Callable[[np.ndarray], Prediction], epoch: np.ndarray, failures: Failures) -> Prediction:
     try:
-        reading = decoder.read_early(signal.epoch(at, EARLY_HORIZON))
+        return read(epoch)
+    except Exception as error:
+        failures.add("decoder", error)
+        return Prediction(DECODER_FAILED)
+
+
+def _early_event(trial: TrialEvent, signal: Signal, at: Alignment, decoder: Decoder, failures: Failures) -> EarlyEvent:
+    try:
+        prediction = _read(decoder.read_early, signal.epoch(at, EARLY_HORIZON), failures)
     except UnusableError as unusable:
-        reading = Prediction(str(unusable))
+        prediction = Prediction(str(unusable))
     return EarlyEvent(
         trial=trial.trial,
         run=trial.run,
         onset=trial.onset,
         id=trial.id,
-        status="rejected" if reading.reason else "ok",
-        reason=reading.reason,
-        valence=reading.valence,
+        status="rejected" if prediction.reason else "ok",
+        reason=prediction.reason,
+        valence=prediction.valence,
         weak=decoder.early_weak,
     )
 
 
-def _rehearse(event: TrialEvent, signal: Signal, at: Alignment, stop: int, decoder: Decoder) -> TrialEvent:
-    try:
-        reading = decoder.read(signal.epoch(replace(at, onset=at.onset - stop + signal.count), decoder.horizon))
-    except UnusableError:
-        return event
-    return _filled(event.model_copy(), reading, decoder)
-
-
-def _filled(event: TrialEvent, reading: Prediction, decoder: Decoder | None) -> TrialEvent:
-    verdict = {"status": "rejected" if reading.reason else "ok", "weak": not decoder or decoder.weak}
-    vars(event).update(vars(reading), **verdict)
+def _dry_run(event: TrialEvent, signal: Signal, at: Alignment, stop: int, decoder: Decoder) -> TrialEvent:
+    """Decode the epoch that ends at the latest sample. Whatever goes wrong here is reported by the real step."""
+    with suppress(Exception):
+        epoch = signal.epoch(replace(at, onset=at.onset - stop + signal.count), decoder.horizon)
+        return _filled(event.model_copy(), decoder.read(epoch), decoder)
     return event
 
 
-def neural(trial: TrialEvent) -> Neural | None:
-    if trial.valence is None:
-        return None
-    return Neural(trial.valence.p_positive, trial.magnitude.abs_rpe if trial.magnitude else None)
+def _filled(event: TrialEvent, prediction: Prediction, decoder: Decoder | None) -> TrialEvent:
+    verdict = {"status": "rejected" if prediction.reason else "ok", "weak": not decoder or decoder.weak}
+    vars(event).update(vars(prediction), **verdict)
+    return event

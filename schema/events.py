@@ -1,6 +1,7 @@
 """The events that subscribers receive."""
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -136,6 +137,8 @@ class StatusEvent(ResponseModel):
     level: Level = "warning"
     message: str
     channel: str | None = None
+    time: datetime | None = None
+    """When the session said it. It is null in the events of a decoded file."""
 
 
 Event = EarlyEvent | TrialEvent | OutcomeEvent | KnowledgeEvent | SteeringEvent | StatusEvent

@@ -116,10 +116,19 @@ class ContinueRequest(RequestModel):
     """Learn from here on. A decoder that already learns goes on doing so."""
 
 
+class ModelRequest(RequestModel):
+    """Switch a running session to another model, between two trials."""
+
+    model: Name
+    adapt: bool = False
+    """Go on learning from it."""
+
+
 class DecodeRequest(RequestModel):
     """Decode a stored session again, into a new one. What is left out stays as it was."""
 
     marker_map: MarkerMap | None = None
+    """One map for the whole session. By default, each map holds from when it was set, and corrections apply."""
     model: Name | None = None
     adapt: bool | None = None
     rig: Name | Rig | None = None
@@ -141,7 +150,9 @@ class Health(ResponseModel):
     seconds: float = 0
     """Of EEG received."""
     lost_seconds: float = 0
-    """In the gaps of this run."""
+    """Of EEG that is missing from the recording, in all runs: gaps in the stream, and what a full disk lost."""
+    poor_channels: dict[str, Literal["flat", "noisy"]] = {}
+    """The channels whose signal is poor at present. The decoder takes some trials to leave one out or take it back."""
     measured_rate: float | None = None
     latency: float | None = None
     """Recent median, from receiving a trial's last sample to handing its event to the subscribers."""
@@ -152,6 +163,16 @@ class SameEeg(ResponseModel):
 
     sessions: list[str] = []
     recordings: list[str] = []
+
+
+class Verdict(ResponseModel):
+    """Whether the session is working, and if not, the most pressing reason."""
+
+    level: Literal["good", "waiting", "warning", "error", "ended"]
+    title: str
+    detail: str
+    remedy: Literal["markers", "marker_stream", "calibrate", "task"] | None = None
+    """Where the experimenter can mend it."""
 
 
 class SessionState(ResponseModel):
@@ -167,7 +188,11 @@ class SessionState(ResponseModel):
     """The id of the upload or session that its EEG first came from. Null if it recorded its own."""
     same_eeg: SameEeg | None = None
     """Filled in by `GET /v1/sessions/{id}`, and null elsewhere."""
+    recorded: datetime | None = None
+    """When the EEG was recorded, if a session of this service did that."""
     simulated: bool = False
+    rig: Rig | None = None
+    """The rig in force, with what was recognised of it."""
     channels: list[str] = []
     rate: float | None = None
     runs: int = 1
@@ -179,6 +204,7 @@ class SessionState(ResponseModel):
     unmapped: list[str] = []
     health: Health = Health()
     decoder: DecoderState | None = None
+    verdict: Verdict | None = None
 
 
 class Averages(ResponseModel):

@@ -54,7 +54,10 @@ class Service:
         self.deletion = Deletion(self.sessions, self.library, self.jobs, self.usage)
 
     def close(self) -> None:
-        self.sessions.close()
+        """Raises an OSError that states each loss, if a session could not be saved."""
+        losses = self.sessions.close()
         self.jobs.close()
         self.store.close()
         self._lock.release()
+        if losses:
+            raise OSError(" ".join(losses))

@@ -1,20 +1,15 @@
 """Recordings as the engine takes them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..common.errors import InputError
-from ..schema.events import Event
 from ..schema.rigs import Rig
 from .conditioning.channel_order import channel_order
 from .conditioning.conditioner import Conditioner
 from .files import open_recording
 from .source import Batch, Recording
-
-if TYPE_CHECKING:
-    from ..engine.engine import Engine
 
 
 @dataclass(frozen=True)
@@ -47,8 +42,9 @@ class Run:
         """EEG in microvolts, with triggers among the markers. Each call starts from the beginning."""
         conditioner = Conditioner(self.recording.layout, self.rig)
         order = channel_order(self.channels, conditioner.channels, self.path.name)
-        for batch in map(conditioner.convert, self.recording.batches()):
-            yield replace(batch, samples=batch.samples[:, order])
+        for raw in self.recording.batches():
+            batch = conditioner.convert(raw)
+            yield replace(batch, samples=batch.samples[:, order], commands=raw.commands)
 
 
 def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, within: Path | None = None) -> list[Run]:
@@ -68,13 +64,3 @@ def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, with
     if not runs:
         raise InputError("There is no recording to read. Give at least one.")
     return runs
-
-
-def play(engine: "Engine", runs: Iterable[Run]) -> Iterator[Event]:
-    """The events that a live session would have sent."""
-    for run in runs:
-        engine.start_run(run.rate)
-        for batch in run.batches():
-            engine.receive(batch.samples, batch.stamps, batch.markers, batch.notices)
-            yield from engine.events()
-        yield from engine.end_run()

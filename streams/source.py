@@ -1,19 +1,22 @@
-"""What every source of EEG, live or on disk, looks like."""
+"""The protocols that every source of EEG follows, whether it is live or a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
+from ..common.errors import InputError
 from ..engine.marker import Marker
 from ..schema.events import StatusEvent
+from ..schema.markers import MarkerFields
 from ..schema.rigs import Rig
+from .commands import Command
 
 
 @dataclass(frozen=True)
 class Channel:
-    """As the source describes it. Any of these may be empty or wrong; a rig corrects them."""
+    """A channel as the source describes it. Any of the fields may be empty or wrong; a rig corrects them."""
 
     name: str
     type: str = ""
@@ -40,6 +43,17 @@ class Batch:
     """Seconds, one for each sample, on the same clock as the markers."""
     markers: list[Marker] = field(default_factory=list)
     notices: list[StatusEvent] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+    """They take effect before the markers and the samples."""
+
+    @classmethod
+    def of(cls, *commands: Command, markers: Iterable[Marker] = ()) -> "Batch":
+        """A batch without EEG."""
+        return cls(np.empty((0, 0), np.float32), np.empty(0), list(markers), [], list(commands))
+
+    def copy(self) -> "Batch":
+        """The batch without its notices, safe from a source that uses its buffers again."""
+        return Batch(self.samples.copy(), self.stamps.copy(), self.markers.copy(), [], self.commands)
 
 
 class Recording(Protocol):
@@ -56,9 +70,16 @@ class Recording(Protocol):
 
 
 class Feed(Protocol):
-    """A live source. One thread uses it."""
+    """A live source. The session's thread calls its methods, but for `wake`, `now`, `push` and `has_room`.
+
+    A source subclasses this protocol, implements `pull`, and overrides what applies to it.
+    """
 
     layout: Layout
+    patience: float = 3.0
+    """Seconds for which a marker waits for its EEG once the stream has stalled. It is infinite if it never stalls."""
+    received: int = 0
+    """For a source that takes `push`, the index of the next sample that it needs."""
 
     def pull(self, wanted: int | None, timeout: float) -> Batch | None:
         """Return all that has arrived, as soon as `wanted` samples have or `timeout` has passed. None at the end.
@@ -67,4 +88,29 @@ class Feed(Protocol):
         """
         ...
 
-    def close(self) -> None: ...
+    def wake(self) -> None:
+        """End the present `pull` early if possible, since the session has other work."""
+        return
+
+    def now(self, service_time: float) -> float:
+        """The present time on the clock of the source's stamps, given that on the service's clock."""
+        return service_time
+
+    def hold(self, held: bool) -> bool:
+        """Stand still or go on, if the source can. Returns False if it cannot, as with an amplifier."""
+        return False
+
+    def push(self, message: bytes) -> None:
+        """Take a binary message of EEG."""
+        raise InputError('This session takes no EEG here. Open one with "eeg": {"ingest": {...}}.')
+
+    def has_room(self) -> bool:
+        """False while a sender should wait before it pushes more."""
+        return True
+
+    def react(self, stamp: float, feedback: MarkerFields) -> None:
+        """Learn of a feedback that a task has shown. A simulated participant responds to it."""
+        return
+
+    def close(self) -> None:
+        return

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 os.environ["LSLAPICFG"] = str(ROOT / "streams" / "lsl" / "loopback.cfg")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+pytest.register_assert_rewrite("support")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

@@ -10,8 +10,8 @@ from ...common.errors import ConflictError, InputError
 from ...schema.events import KnowledgeEvent, StatusEvent, TrialEvent
 from ...schema.learner import Knowledge
 from ...schema.sessions import Averages
-from ..storage.export import pieces, trials_csv, zipped
-from ..storage.recording_set import session_material
+from ..storage.export import log_csv, pieces, trials_csv, zipped
+from ..storage.recording_set import run_files
 from .context import Running, attachment, returns
 
 router = APIRouter(prefix="/v1/sessions/{id}", tags=["results"])
@@ -19,7 +19,11 @@ router = APIRouter(prefix="/v1/sessions/{id}", tags=["results"])
 
 @router.get("/trials", response_model=list[TrialEvent])
 def trials(service: Running, id: str) -> Response:
-    return _array(service.sessions.events(id).bodies("trial"))
+    """A reward that came later, by an `outcome` marker, stands in its trial."""
+    events = service.sessions.events(id)
+    if events.latest("outcome"):
+        return _array(trial.model_dump_json() for trial in events.trials())
+    return _array(events.bodies("trial"))
 
 
 @router.get("/log", response_model=list[StatusEvent])
@@ -29,8 +33,16 @@ def status_events(service: Running, id: str) -> Response:
 
 @router.get("/trials.csv", response_class=Response, responses=returns("text/csv"))
 def trials_table(service: Running, id: str) -> Response:
-    table = trials_csv(service.sessions.state(id), service.sessions.events(id).bodies("trial"))
+    events = list(service.sessions.events(id).parsed("trial", "outcome", "knowledge", "steering"))
+    table = trials_csv(service.sessions.record(id), events)
     return Response(table, media_type="text/csv", headers=attachment(f"trials-{id}.csv"))
+
+
+@router.get("/log.csv", response_class=Response, responses=returns("text/csv"))
+def log_table(service: Running, id: str) -> Response:
+    """The statuses and the notes, each with its time."""
+    table = log_csv(service.sessions.events(id).parsed("trial", "status"))
+    return Response(table, media_type="text/csv", headers=attachment(f"log-{id}.csv"))
 
 
 @router.get("/knowledge")
@@ -43,8 +55,7 @@ def knowledge(service: Running, id: str) -> Knowledge | None:
 @router.get("/averages")
 def averages(service: Running, id: str, channel: Annotated[list[str] | None, Query()] = None) -> Averages:
     if session := service.sessions.live.get(id):
-        with session.turn:
-            found = session.core.averages_with_scalp()
+        found = session.averages()
     else:
         found = service.store.find("averages", service.sessions.state(id).id, Averages) or Averages()
     if channel and found.channels:
@@ -59,9 +70,7 @@ def averages(service: Running, id: str, channel: Annotated[list[str] | None, Que
 @router.get("/model", response_class=Response, responses=returns("application/octet-stream"))
 def decoder_as_it_stands(service: Running, id: str) -> Response:
     session, saved = service.sessions.live.get(id), service.folder.session(service.sessions.state(id).id).last_model
-    if session and (decoder := session.core.engine.readers.decoder):
-        with session.turn:
-            model = decoder.to_model()
+    if session and (model := session.model()):
         file = model.to_bytes()
     elif saved.exists():
         file = saved.read_bytes()
@@ -74,12 +83,19 @@ def decoder_as_it_stands(service: Running, id: str) -> Response:
 
 @router.get("/recording", response_class=Response, responses=returns("application/octet-stream", "application/zip"))
 def recording(service: Running, id: str) -> Response:
-    """An XDF file, or a zip of one for each run."""
-    paths = session_material(service.folder, service.sessions.record(id)).paths
-    if len(paths) == 1:
-        headers = attachment(f"recording-{id}.xdf")
-        return StreamingResponse(pieces(paths[0]), media_type="application/octet-stream", headers=headers)
-    return StreamingResponse(zipped(paths), media_type="application/zip", headers=attachment(f"recording-{id}.zip"))
+    """An XDF file, or a zip of one for each run. On a full disk it includes what still waits in memory."""
+    session = service.sessions.live.get(id)
+    unsaved = session.recorder.contents() if session else {}
+    files = run_files(service.folder.session(id), service.sessions.record(id))
+    contents = {path: (path.stat().st_size, b"") for path in files} | unsaved
+    if not contents:
+        raise InputError(f"Session {id} has recorded nothing.")
+    if len(contents) > 1:
+        headers = attachment(f"recording-{id}.zip")
+        return StreamingResponse(zipped(contents), media_type="application/zip", headers=headers)
+    ((path, (size, rest)),) = contents.items()
+    headers = attachment(f"recording-{id}.xdf")
+    return StreamingResponse(pieces(path, size, rest), media_type="application/octet-stream", headers=headers)
 
 
 def _array(bodies: Iterable[str]) -> Response:

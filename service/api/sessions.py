@@ -4,7 +4,16 @@ from fastapi import APIRouter
 
 from ...schema.learner import NextItem
 from ...schema.markers import MarkerMap, SentMarker
-from ...schema.sessions import ContinueRequest, DecodeRequest, NextRequest, Note, SessionRequest, SessionState
+from ...schema.sessions import (
+    ContinueRequest,
+    DecodeRequest,
+    ModelRequest,
+    NextRequest,
+    Note,
+    Replayed,
+    SessionRequest,
+    SessionState,
+)
 from .context import Running
 
 router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
@@ -13,7 +22,8 @@ router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
 @router.post("", status_code=201)
 def open_session(service: Running, request: SessionRequest) -> SessionState:
     """Answers once the streams are open, so that no marker sent after that is missed."""
-    return service.sessions.open(request)
+    with service.usage.reading([request.eeg.recording] if isinstance(request.eeg, Replayed) else []):
+        return service.sessions.open(request)
 
 
 @router.get("/{id}")
@@ -48,7 +58,8 @@ def go_on(service: Running, id: str, request: ContinueRequest | None = None) -> 
 @router.post("/{id}/decode", status_code=201)
 def decode_again(service: Running, id: str, request: DecodeRequest | None = None) -> SessionState:
     """Answers with a new session that runs through this one's recording. The original stays as it is."""
-    return service.sessions.decode_again(id, request or DecodeRequest())
+    with service.usage.reading([id]):
+        return service.sessions.decode_again(id, request or DecodeRequest())
 
 
 @router.post("/{id}/notes")
@@ -58,9 +69,20 @@ def add_note(service: Running, id: str, note: Note) -> SessionState:
 
 
 @router.put("/{id}/marker_map")
-def change_marker_map(service: Running, id: str, marker_map: MarkerMap) -> SessionState:
-    """Holds from now on. Calibration, reports and decoding again use it for the whole session."""
-    service.sessions.remap(id, marker_map)
+def change_marker_map(service: Running, id: str, marker_map: MarkerMap, correction: bool = False) -> SessionState:
+    """The new meanings hold from now on or, with `correction`, from the start. Events that were sent stay as they are.
+
+    After a correction, the decoder and the learner learn again from the recording, and decoding again gives the
+    corrected trials. In either case, later readers give a label that had no meaning its new one from the start.
+    """
+    service.sessions.change_map(id, marker_map, correction)
+    return service.sessions.state(id)
+
+
+@router.post("/{id}/model")
+def change_model(service: Running, id: str, request: ModelRequest) -> SessionState:
+    """Switches between two trials, with the streams open. If it is refused, the session goes on as it was."""
+    service.sessions.change_model(id, request)
     return service.sessions.state(id)
 
 

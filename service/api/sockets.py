@@ -137,10 +137,8 @@ async def _send_traces(outlet: Outlet, session: LiveSession, viewer: Viewer) -> 
 async def _take(socket: WebSocket, session: LiveSession, eeg: bytes | None, text: str) -> None:
     session.require_running()
     if eeg is not None:
-        if (feed := session.ingest) is None or not feed.layout.channels:
-            raise InputError('This session takes no EEG here. Open one with "eeg": {"ingest": {...}}.')
-        feed.push(eeg)
-        while feed.full:  # Not reading slows the sender down.
+        session.feed.push(eeg)
+        while not session.feed.has_room():  # Not reading slows the sender down.
             await asyncio.sleep(0.02)
             session.require_running()
         return

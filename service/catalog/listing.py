@@ -37,7 +37,7 @@ class Listing:
 
         `search` is a part of the participant's code, in any case.
         """
-        live = {id: _entry(session.record.state) for id, session in list(self._sessions.live.items())}
+        live = {id: _entry(state) for id, state in self.live_states().items()}
         stored = (entry for entry in self._store.session_entries(participant, origin) if entry.id not in live)
         search = search.casefold()
         return (
@@ -51,7 +51,8 @@ class Listing:
 
     def live_states(self) -> dict[str, SessionState]:
         """The sessions whose stored state is out of date, or missing because the disk is full."""
-        return {id: session.state() for id, session in list(self._sessions.live.items())}
+        unrecovered = {id: record.state for id, record in self._sessions.unrecovered.copy().items()}
+        return unrecovered | {id: session.state() for id, session in list(self._sessions.live.items())}
 
     def states(self, entries: Iterable[SessionEntry], brief: bool = False) -> Iterator[bytes]:
         """The JSON of each session's state. One that was deleted meanwhile is skipped."""

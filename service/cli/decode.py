@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from ...learning.models import LEARNERS
 from .options import Markers, RigName, Runs
 from .threads import use_one_blas_thread
 
@@ -15,28 +16,20 @@ def decode(
     markers: Markers = None,
     model: Annotated[Path | None, typer.Option(help="Without one, the decoder learns as it goes.")] = None,
     adapt: Annotated[bool, typer.Option("--adapt", help="Go on learning from the model.")] = False,
-    learner: Annotated[Literal["default", "philiastides", "williams"], typer.Option()] = "default",
+    learner: Annotated[str, typer.Option(metavar="|".join(LEARNERS.names()))] = "default",
     rig: RigName = None,
 ) -> None:
     """Print, as JSON Lines, the events that a live session would send."""
     use_one_blas_thread()
-    from ...common.errors import InputError
-    from ...decoders.decoder import Decoder
     from ...decoders.model_file import Model
-    from ...engine.engine import Engine
-    from ...engine.marker_map import outcomes
-    from ...learning.participant import ParticipantModel
+    from ...streams.decoding import decoded_events
     from ...streams.marker_file import read_setup
-    from ...streams.runs import open_runs, play
+    from ...streams.runs import open_runs
 
     setup = read_setup(markers, rig)
     opened = open_runs(runs, setup.rig)
-    decoder = Decoder(opened[0].channels, Model.load(model) if model else None, adapt=adapt)
-    if model and decoder.weak:
+    loaded = Model.load(model) if model else None
+    if loaded and loaded.quality.weak:
         print("This model did not beat chance, so its estimates may be noise.", file=sys.stderr)
-    tutor = ParticipantModel(learner=learner, rewards=outcomes(setup.marker_map))
-    engine = Engine(opened[0].rate, opened[0].channels, setup.marker_map, decoder=decoder, tutor=tutor)
-    for event in play(engine, opened):
+    for event in decoded_events(opened, setup, loaded, adapt=adapt, learner=learner):
         print(event.model_dump_json(ensure_ascii=True))
-    if not engine.trials:
-        raise InputError(f"{engine.translator.no_feedback()} Map the feedback's with --markers.")

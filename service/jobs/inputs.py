@@ -20,7 +20,7 @@ from ...streams.study import Dataset, entities, find_study
 from ..session.manager import Sessions
 from ..storage.folder import DataFolder
 from ..storage.library import Library
-from ..storage.recording_set import session_material
+from ..storage.recording_set import RunFiles, open_session_runs, recorded_files
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,13 @@ class JobSource:
     setup: Setup
     columns: dict[str, str] = field(default_factory=dict)
     """The person's row of participants.tsv."""
+    session_files: RunFiles | None = None
+    one_map: MarkerMap | None = None
+    """A map that the request gives for a whole session, in place of those that it ran with."""
 
     def runs(self) -> list[Run]:
+        if self.session_files:
+            return open_session_runs(self.session_files, self.setup.rig, self.one_map)
         return open_runs(self.paths, self.setup.rig)
 
 
@@ -76,7 +81,7 @@ class Inputs:
 
     def people(self, request: DataRequest) -> list[PersonData]:
         """The request's data by participant. Data without a code counts as one person's, if no more are named."""
-        sources = [self._session(id) for id in dict.fromkeys(request.sessions)]
+        sources = [replace(self._session(id), one_map=request.marker_map) for id in dict.fromkeys(request.sessions)]
         sources += [source for id in dict.fromkeys(request.recordings) for source in self._upload(id, request)]
         given = {name: getattr(request, name, None) for name in ("marker_map", "rig", "rewp", "report")}
         given = {name: value for name, value in given.items() if value is not None}
@@ -98,10 +103,8 @@ class Inputs:
         return self._session(id)
 
     def _session(self, id: str) -> JobSource:
-        if session := self._sessions.live.get(id):
-            with suppress(OSError):
-                session.recorder.flush()
-        record = self._sessions.record(id)
+        record = self._sessions.flushed(id)
+        files = recorded_files(self._folder, record)
         state, task = record.state, record.state.request.task
         return JobSource(
             id=id,
@@ -109,7 +112,8 @@ class Inputs:
             participant=None if state.participant == UNNAMED else state.participant,
             task=task.name if task else None,
             created=state.created,
-            paths=session_material(self._folder, record).paths,
+            paths=list(files),
+            session_files=files,
             setup=Setup(state.request.marker_map),
         )
 

@@ -1,141 +1,206 @@
-"""The thread of a live session: pull, decode, publish."""
+"""The thread of a live session. It pulls from the source, records, decodes, publishes, and then answers messages."""
 
 import logging
 import math
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Sequence, Sized
+from contextlib import closing
 
 from ...common.errors import InputError
+from ...decoders.decoder import Decoder
+from ...engine.engine import EEG_ENDED
 from ...engine.marker import Marker
-from ...schema.events import Event, StatusEvent
-from ...streams.conditioning.channel_order import channel_order
-from ...streams.files.feed import ReplayFeed
-from ...streams.simulator.feed import SimulatedFeed
+from ...schema.learner import NextItem
+from ...streams.commands import Command, Expiry, Relearned
 from ...streams.source import Batch
 from .. import metrics
-from .inbox import IngestFeed, MarkerInbox
+from ..storage.recorder import Recorder
+from ..storage.records import SessionRecord
+from .inbox import MarkerInbox
+from .mailbox import Mailbox
 from .pipeline import SessionPipeline
-from .recorder import Recorder
-from .sources import Source
-from .watchdog import MARKER_PATIENCE, StreamWatchdog
+from .publisher import Publisher
+from .sources import ChannelPicker, Source
+from .status import SessionStatus
+from .views import TraceView
+from .warm_up import Wait, WarmUp
+from .watchdog import StreamWatchdog
 
-POLL = 0.05
-LAST_STRETCH = 0.01
-"""The samples before this much of a deadline are filtered in advance, which leaves little for the last chunk."""
-NAP, NAPS = 0.001, 15
-"""A core that idles for longer loses its caches, which doubles the latency. So in the last stretch before a trial
-the thread only naps, so many times at most, and rehearses in between."""
-SENDER_PATIENCE = 20.0
-"""Senders keep their EEG through an outage, so a trial is worth a longer wait than with LSL."""
+TELL_FAILURE_EVERY = 10.0
 
 log = logging.getLogger("rewp")
 
 
 class AcquisitionLoop:
-    """Moves one run's data from its feed to the recorder and the engine. Hold `turn` to touch the engine."""
+    """Owns the session's pipeline. Other threads reach it through `mailbox` and `inbox`, and read `status.snapshot`."""
 
     def __init__(
         self,
-        source: Source,
-        core: SessionPipeline,
-        inbox: MarkerInbox,
+        record: SessionRecord,
+        pipeline: SessionPipeline,
+        publisher: Publisher,
         recorder: Recorder,
-        turn: threading.Condition,
-        publish: Callable[[Iterable[Event]], None],
-        rehearse: Callable[[], bool],
+        sessions: Sized,
     ) -> None:
-        self.feed, self._conditioner = source.feed, source.conditioner
-        self._core, self._inbox, self._recorder, self._turn, self._publish = core, inbox, recorder, turn, publish
-        self._rehearse, self._naps = rehearse, 0
-        self._next_pull: tuple[int | None, float] = None, POLL
-        self._order = channel_order(core.engine.channels, self._conditioner.channels, "The EEG")
-        self.pulled_at = self._previous_start = time.perf_counter()
+        self.pipeline = pipeline
+        self.publisher = publisher
+        self.status = SessionStatus(record, pipeline.engine, publisher, recorder)
+        self.inbox = MarkerInbox(recorder.journal)
+        self.mailbox = Mailbox(lambda: self.feed.wake())
+        self.traces = TraceView()
+        self.stop_reason: str | None = None
         self.heard_until = -math.inf
-        """Every marker sent before this time has been given to the engine."""
-        patience = SENDER_PATIENCE if isinstance(self.feed, IngestFeed) else MARKER_PATIENCE
-        self.flow = StreamWatchdog(bool(core.engine.channels), self.pulled_at, patience)
-        self.behind = False
+        """Every marker that was sent before this time has been given to the engine."""
+        self.since_correction: list[Batch] | None = None
+        """While another thread learns again from the record, the batches that it will have to catch up on."""
+        self._relearned: SessionPipeline | None = None
+        self.recorder = recorder
+        self._warm_up = WarmUp(sessions, publisher.events.warm_up)
+        self._wait = Wait()
         self._last_failure = -math.inf
+        pipeline.engine.listener = publisher.publish
 
-    def step(self) -> bool:
-        """False once the feed has ended."""
-        going = self._pull()
-        with self._turn:  # Whoever wants a look at the session waits until the trial is out.
-            while going and self._next_pull[1] == NAP:
-                going = self._pull()
-        return going
+    def begin_run(self, source: Source) -> None:
+        """Make ready to pull from a source. Its `RunStart` must follow, as a command or in its first batch."""
+        engine = self.pipeline.engine
+        self.feed = source.feed
+        self._picker = ChannelPicker(source.conditioner, engine.channels)
+        self.heard_until = time.perf_counter()
+        self.watchdog = StreamWatchdog(bool(engine.channels), source.feed.patience, self.heard_until)
+        self.recorder.start_run(len(self.status.record.runs) + 1, source.conditioner)
+        self.status.begin_run(source.conditioner.rig)
 
-    def drain(self) -> None:
-        """Take what had arrived when the session was told to stop."""
-        if not isinstance(self.feed, ReplayFeed) and (batch := self.feed.pull(None, 0)):
-            self._take(batch, time.perf_counter())
+    def run(self, later: Iterator[Source]) -> None:
+        """Go through the present run and the later ones, until they end or `stop_reason` is set."""
+        failure = None
+        try:
+            self._pull_run()
+            while not self.stop_reason and (source := next(later, None)):
+                self.begin_run(source)
+                self._pull_run()
+        except (InputError, OSError) as error:
+            failure = str(error)
+        except Exception:
+            log.exception("Session %s failed", self.status.record.state.id)
+            failure = "The session met an internal error; the server's log has it. What was recorded is kept."
+        try:
+            self._end(failure)
+        finally:
+            self.publisher.close()
+            self.mailbox.close()
 
-    def _pull(self) -> bool:
+    def command(self, *commands: Command, decoder: Decoder | None = None) -> None:
+        """Record commands and carry them out. `decoder` is that of a `ModelChange` among them."""
+        self._take(Batch.of(*commands), decoder)
+        self.refresh()
+
+    def mark(self, marker: Marker) -> None:
+        """Record a marker of the session's own."""
+        self._take(Batch.of(markers=[marker]))
+
+    def next_item(self) -> NextItem:
+        return self.pipeline.participant.next().model_copy(update={"after_trial": self.publisher.trials})
+
+    def refresh(self) -> None:
+        self.status.refresh(self.pipeline.engine, self.watchdog, self.feed)
+
+    def caught_up(self, asked: float) -> bool:
+        """Whether every marker that was sent before this time has had its last event."""
+        return min(self.heard_until, self.pipeline.engine.oldest_arrival()) >= asked
+
+    def adopt(self, relearned: SessionPipeline) -> None:
+        """Let a pipeline that has learned from the corrected record take over, as soon as no trial is in flight."""
+        self._relearned = relearned
+        self._catch_up()
+
+    def _pull_run(self) -> None:
+        with closing(self.feed):
+            while not self.stop_reason and self._step():
+                pass
+            if self.stop_reason:
+                self._wait = Wait(None, 0)
+                self._step()
+
+    def _step(self) -> bool:
+        """Pull once, and deal with what came. Returns False once the source has ended."""
+        hurry = self.mailbox.has_new and not self._wait.trial_is_imminent
         started = time.perf_counter()
-        batch = self.feed.pull(*self._next_pull)
-        self.pulled_at = time.perf_counter()
+        batch = self.feed.pull(self._wait.samples, 0 if hurry else self._wait.timeout)
         if batch is None:
             return False
-        self._take(batch, started)
+        self._take(batch, sent=self.inbox.take())
+        self.heard_until = started
+        self._wait = self._warm_up.next_wait(self.pipeline.engine, self.watchdog.behind)
+        if not self._wait.trial_is_imminent:
+            self._housekeep(started)
         return True
 
-    def _plan(self) -> tuple[int | None, float]:
-        """How many samples to wait for, and how long."""
-        engine = self._core.engine
-        wanted, last_stretch = engine.wanted(), math.ceil(LAST_STRETCH * engine.signal.rate)
-        if not wanted or wanted > last_stretch:
-            self._naps = 0
-            return wanted and wanted - last_stretch, POLL
-        if self._naps < NAPS and not self.behind and self._rehearse():
-            self._naps += 1
-            return wanted, NAP
-        return wanted, POLL
+    def _housekeep(self, pull_started: float) -> None:
+        """All that can wait until a trial is out."""
+        if found := self.watchdog.check(self.pipeline.engine, time.perf_counter()):
+            self._take(found)
+        self._catch_up()
+        if self.status.is_stale():
+            self.refresh()
+        self.mailbox.serve(pull_started)
 
-    def _take(self, batch: Batch, started: float) -> None:
-        sent, keys = self._inbox.take()
-        batch.markers += sent
-        if len(batch.stamps) or batch.markers:
-            self._recorder.add(batch, keys)
-        with self._turn:
-            try:
-                self._publish(self._decode(batch))
-                if sent and isinstance(self.feed, SimulatedFeed):
-                    self._react(self.feed, sent)
-                self._next_pull = self._plan()
-            except InputError:
-                raise
-            except Exception:
-                self._next_pull = None, POLL
-                self._carry_on()
-            self._previous_start = self.heard_until = started
-            self._turn.notify_all()
-
-    def _decode(self, raw: Batch) -> Iterator[Event]:
-        engine, now = self._core.engine, self.pulled_at
-        batch = self._conditioner.convert(raw)
-        self.behind = len(batch.stamps) > 4 * POLL * engine.signal.rate
-        self.flow.hear(batch, self.behind, now)
-        batch.notices += self.flow.late(batch.markers, engine, now)
-        engine.receive(batch.samples[:, self._order], batch.stamps, batch.markers, batch.notices, self._previous_start)
-        yield from engine.events()
-        self._core.samples += len(raw.stamps)
-        self._core.scope.note(batch.markers)
+    def _take(self, raw: Batch, decoder: Decoder | None = None, sent: Sequence[Marker] = ()) -> None:
+        """Record a batch and decode it. A fault in decoding must not stop the recording, which cannot be made again."""
+        pulled_at = time.perf_counter()
+        raw.commands = [self.status.applied(command, self.pipeline.engine) for command in raw.commands]
+        self.recorder.journal.add(raw)
+        raw.markers += sent
+        self.recorder.add(raw)
+        try:
+            batch = self._picker.convert(raw)
+            batch.notices = self.watchdog.notices(batch, self.pipeline.engine, pulled_at)
+            self.publisher.pulled_at = pulled_at if len(batch.stamps) and not self.watchdog.behind else None
+            if self.since_correction is not None:
+                self.since_correction.append(batch.copy())
+            self.pipeline.play(batch, self.heard_until, decoder)
+            self._show(batch, sent)
+        except InputError:
+            raise
+        except Exception:
+            self._report_failure(pulled_at)
+        self.status.count(raw)
         metrics.SAMPLES.inc(len(raw.stamps))
-        if isinstance(self.feed, ReplayFeed):
-            self.flow.rest(now)
-        yield from self.flow.check(engine, now)
 
-    def _react(self, feed: SimulatedFeed, markers: list[Marker]) -> None:
-        for marker in markers:
-            fields = self._core.engine.translator.meaning(marker.label)
-            if fields and fields.event == "feedback" and fields.reward is not None:
-                feed.react(marker.stamp, fields.reward)
+    def _show(self, batch: Batch, sent: Sequence[Marker]) -> None:
+        """Pass markers on to the dashboard's traces, and a task's feedback to a simulated participant."""
+        self.traces.add(batch.markers)
+        for marker in sent:
+            fields = self.pipeline.engine.translator.meaning(marker.label)
+            if fields and fields.event == "feedback":
+                self.feed.react(marker.stamp, fields)
 
-    def _carry_on(self) -> None:
-        """A fault in decoding must not stop the recording, which cannot be made again."""
-        if self.pulled_at - self._last_failure > 10:
-            self._last_failure = self.pulled_at
+    def _report_failure(self, now: float) -> None:
+        if now - self._last_failure > TELL_FAILURE_EVERY:
+            self._last_failure = now
             log.exception("Decoding failed")
             message = "Decoding met an internal error; the server's log has it. The recording goes on."
-            self._publish([StatusEvent(code="internal_error", level="error", message=message)])
+            self.publisher.tell("internal_error", message, "error")
+
+    def _catch_up(self) -> None:
+        if not self._relearned or self.since_correction is None:
+            return
+        while self.since_correction:
+            self._relearned.play(self.since_correction.pop(0), self.heard_until)
+        if self._relearned.engine.between_trials and self.pipeline.engine.between_trials:
+            trials = self.pipeline.engine.trials
+            self.pipeline, self._relearned, self.since_correction = self._relearned, None, None
+            self.pipeline.engine.listener = self.publisher.publish
+            self.command(Relearned(trials=trials))
+            self.publisher.tell(
+                "relearned", "The decoder and the learner have learned again from the corrected trials."
+            )
+
+    def _end(self, failure: str | None) -> None:
+        self.inbox.close()
+        self._take(Batch.of(), sent=self.inbox.take())
+        self.command(Expiry(reason=EEG_ENDED))
+        self._catch_up()
+        self.status.record.state.status = "failed" if failure else "stopped"
+        message = failure or self.stop_reason or "The EEG has come to its end."
+        self.publisher.tell("ended", message, "error" if failure else "info")
+        self.refresh()

@@ -7,20 +7,24 @@ import asyncio
 import bisect
 import threading
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
-from ...schema.events import Event
+from ...schema.events import EVENT, Event, StatusEvent, TrialEvent, settled_trials
 from ..storage.journal import Journal
 from ..storage.store import Store, StoredEvent
 
 KEPT_AFTER_SAVING = 256
 PAGE = 200
-CROWD, HEAD_START = 8, 0.002
-"""The first of a crowd gets each event this much sooner, or it would wait for a core while the rest are served."""
+CROWD = 8
+HEAD_START = 0.002
+"""Among more than `CROWD` subscribers, the first gets each event this many seconds sooner than the rest.
+
+Otherwise its process would wait for a core while the others are served."""
 
 
 class EventLog:
     def __init__(self, store: Store, session: str) -> None:
-        """The log of a session that has ended, until `open` is called."""
+        """It is the log of a session that has ended, until `open` is called."""
         self._store, self._session = store, session
         self.seq = self._saved = self._forgotten = store.last_seq(session)
         self._recent: list[StoredEvent] = []
@@ -34,8 +38,10 @@ class EventLog:
         self._journal, self.ended = journal, False
 
     def append(self, event: Event) -> str:
-        """Number the event and send it on its way. One thread at a time."""
+        """Number the event, journal it, and only then wake the subscribers. Returns its JSON."""
         event.seq = self.seq + 1
+        if isinstance(event, StatusEvent) and not event.time:
+            event.time = datetime.now(UTC)
         body = event.model_dump_json()
         if self._journal:
             self._journal.append(f"{body}\n".encode())
@@ -45,8 +51,8 @@ class EventLog:
         self._wake()
         return body
 
-    def rehearse(self, event: Event) -> None:
-        """Stir what `append` will need, and send nothing."""
+    def warm_up(self, event: Event) -> None:
+        """Do a dry run of `append` that sends nothing."""
         event.model_dump_json()
         if self._waiters and self._loop:
             self._loop.call_soon_threadsafe(lambda: None)
@@ -68,13 +74,18 @@ class EventLog:
                 self._forgotten = self._recent[surplus - 1].seq
                 del self._recent[:surplus]
 
-    def settle(self) -> None:
-        """Call once the session has ended and is saved."""
+    def unsaved(self, type: str) -> int:
+        """How many events of a type are not in the database yet."""
+        with self._lock:
+            return sum(event.type == type for event in self._recent_after(self._saved))
+
+    def discard_journal(self) -> None:
+        """Remove the journal, once the session has ended and all its events are saved."""
         if self._journal:
             self._journal.discard()
 
     def in_memory_after(self, seq: int) -> list[StoredEvent] | None:
-        """None if the next ones must come from the disk."""
+        """The events after `seq`, or None if the next ones must come from the disk."""
         with self._lock:
             return self._recent_after(seq) if seq >= self._forgotten else None
 
@@ -82,11 +93,19 @@ class EventLog:
         events = self.in_memory_after(seq)
         return self._store.events_after(self._session, seq, PAGE) if events is None else events
 
-    def bodies(self, type: str) -> Iterator[str]:
+    def bodies(self, *types: str) -> Iterator[str]:
+        """The JSON of every event of these types, in order."""
         seq = 0
         while page := self.page_after(seq):
-            yield from (event.body for event in page if event.type == type)
+            yield from (event.body for event in page if event.type in types)
             seq = page[-1].seq
+
+    def parsed(self, *types: str) -> Iterator[Event]:
+        return map(EVENT.validate_json, self.bodies(*types))
+
+    def trials(self) -> list[TrialEvent]:
+        """The trials in the order of their numbers, each with its outcome if that came later."""
+        return settled_trials(self.parsed("trial", "outcome"))
 
     def latest(self, type: str) -> str | None:
         with self._lock:

@@ -1,261 +1,207 @@
-"""A session while it runs."""
+"""A running session as other threads see it: they send its thread messages, and read its snapshots."""
 
-import logging
-import statistics
 import threading
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator, Sized
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
-from ...common.errors import ConflictError, InputError
-from ...schema.events import Event, Level, StatusEvent, TrialEvent
+from ...common.errors import ConflictError
+from ...decoders.decoder import Decoder
+from ...decoders.model_file import Model
+from ...engine.marker import Marker
+from ...schema.events import Level, StatusEvent
 from ...schema.learner import NextItem
 from ...schema.markers import MarkerFields, MarkerMap, SentMarker
-from ...schema.sessions import Health, SessionState, Traces
-from ...streams.files.feed import ReplayFeed
-from ...streams.lsl.clocks import FOREIGN
-from ...streams.lsl.outlet import EventOutlet
-from .. import metrics
+from ...schema.sessions import Averages, SessionState, Traces
+from ...streams.commands import MapChange, ModelChange
+from ...streams.source import Feed
 from ..clock import now
 from ..storage.folder import SessionFolder
-from ..storage.journal import Journal
-from ..storage.records import RunRecord, SessionRecord
+from ..storage.recording_set import open_session_recordings
+from ..storage.records import SessionRecord
 from .acquisition import AcquisitionLoop
-from .event_log import EventLog
-from .inbox import IngestFeed, MarkerInbox
-from .pipeline import SessionPipeline
-from .recorder import Recorder, recorded_keys
+from .inbox import ENDED
+from .pipeline import relearn
 from .sources import Source
 from .views import Viewer
 
-HANDOVER = 0.001
-"""After a trial the session's thread steps aside this long, so that sending does not wait for the interpreter."""
 NEXT_PATIENCE = 5.0
-MOST_TO_REHEARSE = 4
-"""More sessions keep the core warm by themselves, and their rehearsals would hold each other up."""
+"""The longest wait for the trial in flight, in seconds, before `next` answers without it."""
+STOP_PATIENCE = 2.0
+"""The longest wait for the EEG of the last feedback at a stop, in seconds. The latest horizon is 1 s."""
+STOP_SILENCE = 0.6
+"""A stop waits no longer once no sample has come for this many seconds. Few senders use longer chunks."""
 
-log = logging.getLogger("rewp")
+T = TypeVar("T")
 
 
 class LiveSession:
-    def __init__(
-        self, record: SessionRecord, core: SessionPipeline, folder: SessionFolder, events: EventLog, sessions: Sized
-    ) -> None:
-        self._sessions = sessions
-        self.record, self.core, self.folder, self.events = record, core, folder, events
-        self.id = record.state.id
-        self.recorder = Recorder(folder)
-        self.turn = threading.Condition()
-        self.storing = True
-        self.changed = threading.Event()
-        """Set when the record must reach the disk soon, since a restart could not rebuild the session without."""
-        self._inbox = MarkerInbox(recorded_keys(folder))
-        self._latencies: deque[float] = deque(maxlen=25)
-        self._stop_reason: str | None = None
-        self._outlet: EventOutlet | None = None
+    def __init__(self, loop: AcquisitionLoop, folder: SessionFolder, earlier_commands: int) -> None:
+        self.id = loop.status.record.state.id
+        self.folder = folder
+        self.recorder = loop.recorder
+        self.events = loop.publisher.events
+        self.must_be_saved = loop.status.must_be_saved
+        self._loop = loop
+        self._earlier_commands = earlier_commands
+        self._correcting = threading.Lock()
 
-    def start(self, runs: list[RunRecord], first: Source, later: Iterator[Source]) -> None:
-        """`runs` has the models of the first runs. Through any more, the decoder carries over."""
-        state, self._planned = self.record.state, iter(runs)
-        self._begin_run(first)
-        self._outlet = EventOutlet(state.request.lsl_out) if state.request.lsl_out else None
-        self.events.open(Journal(self.folder.journal))
-        state.status = "running"
-        self._greet()
-        self._thread = threading.Thread(target=self._run, args=(later,), name=f"session {self.id}", daemon=True)
+    def start(self, later: Iterator[Source]) -> None:
+        self._thread = threading.Thread(target=self._loop.run, args=(later,), name=f"session {self.id}", daemon=True)
         self._thread.start()
 
     def stop(self, reason: str = "The session was stopped.") -> None:
-        self._stop_reason = self._stop_reason or reason
+        """End the session once the feedback received so far has had its EEG. This does not wait; `join` does."""
+        loop, asked = self._loop, time.perf_counter()
+
+        def ready() -> bool:
+            waited, silence = time.perf_counter() - asked, time.perf_counter() - loop.watchdog.last_samples
+            return loop.caught_up(asked) or waited > STOP_PATIENCE or silence > STOP_SILENCE
+
+        def end() -> None:
+            loop.inbox.close()
+            loop.stop_reason = loop.stop_reason or reason
+
+        with self._correcting:
+            loop.mailbox.post(end, ready)
 
     def join(self) -> None:
         self._thread.join()
 
     @property
-    def ingest(self) -> IngestFeed | None:
-        feed = self._pump.feed
-        return feed if isinstance(feed, IngestFeed) else None
+    def feed(self) -> Feed:
+        return self._loop.feed
 
     @property
     def samples_received(self) -> int:
-        return self.ingest.received if self.ingest else self.core.samples
+        return self.feed.received or self.record.next_sample
 
     @property
     def markers_full(self) -> bool:
-        return self._inbox.full
+        return self._loop.inbox.full
+
+    @property
+    def record(self) -> SessionRecord:
+        """The latest snapshot."""
+        return self._loop.status.snapshot
 
     def state(self) -> SessionState:
-        with self.turn:
-            engine, decoder = self.core.engine, self.core.engine.readers.decoder
-            health = Health(
-                stream=self._pump.flow.state,
-                storing=self.storing,
-                seconds=self.core.samples / engine.signal.rate,
-                lost_seconds=engine.watch.lost_seconds,
-                measured_rate=engine.watch.measured_rate,
-                latency=statistics.median(self._latencies) if self._latencies else None,
-            )
-            labels = {"labels": engine.translator.labels(), "unmapped": engine.translator.unmapped()}
-            now_true = {"seq": self.events.seq, "health": health, "decoder": decoder.state() if decoder else None}
-            return self.record.state.model_copy(update=labels | now_true)
-
-    def tell(self, code: str, message: str, level: Level = "info") -> None:
-        with self.turn:
-            self._publish([StatusEvent(code=code, level=level, message=message)])
+        """The latest snapshot's state, with counts that are never behind an event that a subscriber has."""
+        publisher = self._loop.publisher
+        counts = {"seq": self.events.seq, "trials": publisher.trials, "rejected": publisher.rejected}
+        return self.record.state.model_copy(update=counts)
 
     def require_running(self) -> None:
-        if self._stop_reason:
-            raise ConflictError("The session has ended. Continue it, or open another.")
+        if self._loop.inbox.closed:
+            raise ConflictError(ENDED)
 
     def send_markers(self, markers: list[SentMarker]) -> None:
-        self.require_running()
-        on_another_clock = self.core.engine.signal.count and abs(self._now() - now()) > FOREIGN
-        self._inbox.put(markers, self._now() if on_another_clock else now())
-        self._nudge()
+        self._loop.inbox.put(markers, self.feed.now(now()))
+        self.feed.wake()
+
+    def tell(self, code: str, message: str, level: Level = "info") -> None:
+        def publish() -> None:
+            self._loop.publisher.tell(code, message, level)
+            self._loop.refresh()
+
+        self._ask(publish)
 
     def pause(self, paused: bool) -> None:
-        """EEG is still recorded. The pause is a marker in the recording, so that decoding it again agrees."""
-        with self.turn:
-            state, feed = self.record.state, self._pump.feed
-            by_the_task = state.status == "running" and self.core.engine.paused
-            if state.status != ("running" if paused else "paused") and not by_the_task:
+        """The EEG is still recorded. The pause is a marker in the recording, so that decoding it again agrees."""
+        loop = self._loop
+
+        def switch() -> None:
+            state = loop.status.record.state
+            paused_by_the_task = state.status == "running" and loop.pipeline.engine.paused
+            if (state.status == "paused") == paused and not paused_by_the_task:
                 return
             state.status = "paused" if paused else "running"
-            if isinstance(feed, ReplayFeed):
-                (feed.pause if paused else feed.resume)()
+            if not loop.feed.hold(paused):
+                label = MarkerFields(event="pause" if paused else "resume").model_dump_json(exclude_none=True)
+                loop.mark(Marker(label, _latest_stamp(loop)))
+            if paused:
+                loop.publisher.tell("paused", "Paused: trials are not decoded.")
             else:
-                self.send_markers(
-                    [SentMarker(marker=MarkerFields(event="pause" if paused else "resume"), stamp=self._now())]
-                )
-            self.tell(*(("paused", "Paused: trials are not decoded.") if paused else ("resumed", "Decoding again.")))
+                loop.publisher.tell("resumed", "Decoding again.")
+            loop.refresh()
 
-    def remap(self, marker_map: MarkerMap) -> None:
-        with self.turn:
-            stamp = self._now()
-            self.core.engine.remap(marker_map, stamp)
-            self.record.runs[-1].remaps.append((stamp, marker_map))
-            self.record.state.request = self.record.state.request.model_copy(update={"marker_map": marker_map})
-            self.changed.set()
+        self._steer(switch)
+
+    def change_map(self, marker_map: MarkerMap) -> None:
+        self._steer(lambda: self._loop.command(MapChange(marker_map=marker_map)))
+
+    def correct_map(self, marker_map: MarkerMap) -> None:
+        """Use the map at once, and learn again from the record in the caller's thread while decoding goes on."""
+        loop = self._loop
+
+        def begin() -> int:
+            loop.command(MapChange(marker_map=marker_map, correction=True))
+            loop.since_correction = []
+            return self._earlier_commands + loop.status.commands
+
+        with self._correcting:
+            self.recorder.flush()  # A full disk refuses the correction before anything has changed.
+            commands = self._steer(begin)
+            try:
+                self.recorder.flush()
+                recordings = open_session_recordings(self.folder, self.record)
+                relearned = relearn(self.record, self.folder, recordings, commands)
+                self._steer(lambda: loop.adopt(relearned))
+            except BaseException:
+                self._ask(lambda: setattr(loop, "since_correction", None))
+                raise
+            deadline = time.perf_counter() + NEXT_PATIENCE
+            self._ask(lambda: None, lambda: loop.since_correction is None or time.perf_counter() > deadline)
+
+    def change_model(self, change: ModelChange, decoder: Decoder, statuses: Sequence[StatusEvent]) -> None:
+        loop = self._loop
+
+        def switch() -> None:
+            loop.publisher.tell(
+                "model_changed", f"Model {change.id} is used after trial {loop.pipeline.engine.trials}."
+            )
+            for status in statuses:
+                loop.publisher.publish(status)
+            loop.command(change, decoder=decoder)
+
+        self._steer(switch)
 
     def next_item(self, after_trial: int | None) -> NextItem:
-        asked = time.perf_counter()
+        loop, asked = self._loop, time.perf_counter()
 
-        def caught_up() -> bool:
-            if after_trial is not None:
-                return self.record.state.trials >= after_trial
-            return min(self._pump.heard_until, self.core.engine.oldest_arrival()) >= asked
+        def ready() -> bool:
+            done = loop.caught_up(asked) if after_trial is None else loop.publisher.trials >= after_trial
+            return done or not self.record.state.request.task or time.perf_counter() > asked + NEXT_PATIENCE
 
-        with self.turn:
-            self.core.tutor.next()  # A session without a task says so at once.
-            while not caught_up() and not self.events.ended and time.perf_counter() < asked + NEXT_PATIENCE:
-                self._nudge()
-                self.turn.wait(NEXT_PATIENCE / 10)
-            return self.core.tutor.next().model_copy(update={"after_trial": self.record.state.trials})
+        return self._ask(loop.next_item, ready)
 
     def traces(self, viewer: Viewer) -> Traces | None:
-        with self.turn:
-            return self.core.scope.traces(self.core.engine, viewer)
+        return self._ask(lambda: self._loop.traces.since(self._loop.pipeline.engine, viewer))
 
-    def _now(self) -> float:
-        """On the EEG's clock, which in a replay or from a sender need not be ours."""
-        signal, flow = self.core.engine.signal, self._pump.flow
-        if flow.state == "none":
-            return now()
-        silence = 0 if flow.state == "flowing" else time.perf_counter() - flow.last_samples
-        return signal.clock.latest + silence if signal.count else 0.0
+    def averages(self) -> Averages:
+        return self._ask(lambda: self._loop.pipeline.averages())
 
-    def _nudge(self) -> None:
-        if (feed := self.ingest) and not feed.layout.channels:
-            feed.nudge()
+    def model(self) -> Model | None:
+        """The decoder as it stands, or None in a session without EEG."""
+        return self._ask(lambda: (decoder := self._loop.pipeline.engine.decoder) and decoder.to_model())
 
-    def _greet(self) -> None:
-        state, decoder = self.record.state, self.core.engine.readers.decoder
-        if len(self.record.runs) == 1:
-            self.tell("started", "The session started" + (", on simulated EEG." if state.simulated else "."))
-        else:
-            self.tell("continued", f"The session goes on as run {len(self.record.runs)}, after trial {state.trials}.")
-        if decoder and decoder.weak and state.request.model:
-            self.tell("weak_model", "This model did not beat chance, so its estimates may be noise.", "warning")
-        self._publish(self.core.unpublished)
+    def _ask(self, work: Callable[[], T], ready: Callable[[], bool] = lambda: True) -> T:
+        return self._loop.mailbox.post(work, ready).result()
 
-    def _begin_run(self, source: Source) -> None:
-        with self.turn:
-            run = next(self._planned, None) or RunRecord()
-            run.marker_map = self.record.state.request.marker_map
-            self._pump = AcquisitionLoop(
-                source, self.core, self._inbox, self.recorder, self.turn, self._publish, self._rehearse
-            )
-            self.core.start_run(run, source.conditioner.layout.rate, self.folder)
-            self.recorder.start_run(len(self.record.runs) + 1, source.conditioner.layout, source.conditioner.rig)
-            self.record.runs.append(run)
-            self.record.state.runs = len(self.record.runs)
-            self.changed.set()
-            if self.ingest:
-                self.ingest.received = self.core.samples
+    def _steer(self, work: Callable[[], T]) -> T:
+        """Ask for something that is recorded, which is refused if the session has ended by then."""
 
-    def _run(self, later: Iterator[Source]) -> None:
-        state, failure = self.record.state, None
-        try:
-            self._pump_run()
-            while not self._stop_reason and (source := next(later, None)):
-                self._begin_run(source)
-                self._pump_run()
-        except (InputError, OSError) as error:
-            failure = str(error)
-        except Exception:
-            log.exception("Session %s failed", self.id)
-            failure = "The session met an internal error; the server's log has it. What was recorded is kept."
-        self.stop(failure or "The EEG has come to its end.")
-        with self.turn:
-            state.status = "failed" if failure else "stopped"
-            self.tell("ended", f"{self._stop_reason}", "error" if failure else "info")
-            self.events.end()
-            self.turn.notify_all()
-        if self._outlet:
-            self._outlet.close()
-        self.changed.set()
+        def if_running() -> T:
+            self.require_running()
+            return work()
 
-    def _pump_run(self) -> None:
-        try:
-            with closing(self._pump.feed):
-                while self._pump.step():
-                    if self._stop_reason:
-                        self._pump.drain()
-                        break
-        finally:
-            with self.turn:
-                self._publish(self.core.engine.end_run())
+        return self._ask(if_running)
 
-    def _rehearse(self) -> bool:
-        if len(self._sessions) > MOST_TO_REHEARSE or not (event := self.core.engine.rehearse()):
-            return False
-        self.events.rehearse(event)
-        return True
 
-    def _publish(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if self.events.ended:
-                return
-            body = self.events.append(event)
-            if self._outlet:
-                self._outlet.push(body)
-            if isinstance(event, TrialEvent):
-                self._count(event)
-            elif isinstance(event, StatusEvent):
-                metrics.NOTICES.labels(event.code).inc()
-                if event.code != "note":
-                    log.log(
-                        logging.getLevelNamesMapping()[event.level.upper()], "Session %s: %r", self.id, event.message
-                    )
-
-    def _count(self, trial: TrialEvent) -> None:
-        latency = time.perf_counter() - self._pump.pulled_at
-        if self.core.engine.channels and not self._pump.behind:
-            time.sleep(HANDOVER)
-            if trial.status == "ok":
-                self._latencies.append(latency)
-                metrics.LATENCY.observe(latency)
-        self.record.state.trials += 1
-        self.record.state.rejected += trial.status == "rejected"
-        metrics.TRIALS.labels(trial.status).inc()
+def _latest_stamp(loop: AcquisitionLoop) -> float:
+    """The stamp of the next sample to come, which in a replay or from a sender need not be on the service's clock."""
+    signal, watchdog = loop.pipeline.engine.signal, loop.watchdog
+    if watchdog.state == "none":
+        return now()
+    silence = 0 if watchdog.state == "flowing" else time.perf_counter() - watchdog.last_samples
+    return signal.clock.latest + silence if signal.count else 0.0

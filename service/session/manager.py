@@ -1,115 +1,135 @@
-"""All of a service's sessions, live and stored."""
+"""All of a service's sessions, live and stored: opening, continuing, changing and deleting them."""
 
-import json
 import logging
 import shutil
+import sqlite3
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
-from typing import NamedTuple
 
 from ...common.errors import BusyError, ConflictError, InputError
 from ...engine.marker_map import keyed
 from ...engine.trials import neural
+from ...learning.tasks import settle
 from ...learning.trial import Neural
-from ...schema.events import StatusEvent, TrialEvent
-from ...schema.learner import NextItem
+from ...schema.events import StatusEvent
 from ...schema.limits import MAX_SESSIONS
 from ...schema.markers import MarkerMap
-from ...schema.sessions import ContinueRequest, DecodeRequest, Replayed, SessionRequest, SessionState
-from ...streams.files.xdf.writer import trim
+from ...schema.sessions import (
+    ContinueRequest,
+    DecodeRequest,
+    ModelRequest,
+    Replayed,
+    SessionRequest,
+    SessionState,
+)
+from ...streams.commands import MapChange
+from ...streams.files.xdf.writer import append
+from ...streams.source import Batch
 from .. import metrics
 from ..storage.folder import DataFolder, new_id
-from ..storage.journal import UNKNOWN_TAIL, salvage
 from ..storage.library import Library
-from ..storage.records import RunRecord, SessionRecord
+from ..storage.recording_set import open_session_recordings, run_files
+from ..storage.records import SessionRecord
+from ..storage.recovery import recover
 from ..storage.removal import remove
 from ..storage.store import Store
-from ..storage.writer import StorageWriter
+from ..storage.writer import StorageWriter, save_results
 from .event_log import EventLog
+from .launch import Launch, Launcher
 from .live import LiveSession
-from .pipeline import restore
-from .sources import Source, open_files, open_live
-
-SPEED_ALONE, SPEED_BESIDE_OTHERS = 10_000, 300
-"""Times real time, for decoding again. At full speed it would hold up the trials of a live session."""
+from .pipeline import relearn
+from .status import map_change_status
+from .verdict import judge
 
 log = logging.getLogger("rewp")
-Opener = Callable[[Callable[[], NextItem]], Iterator[Source]]
-
-
-class Start(NamedTuple):
-    """How a run's decoder starts: from a model's file, or as the run before left it."""
-
-    model: bytes | None
-    adapt: bool
 
 
 class Sessions:
     def __init__(self, folder: DataFolder, store: Store, library: Library) -> None:
-        self._folder, self._store, self._library = folder, store, library
         self.live: dict[str, LiveSession] = {}
+        """The sessions that run, and those that have ended but are not yet all on disk."""
+        self.unrecovered: dict[str, SessionRecord] = {}
+        """Interrupted sessions whose recovery waits for room on the disk."""
+        self._folder = folder
+        self._store = store
+        self._launcher = Launcher(folder, store, library, self.live)
         self._claimed: set[str] = set()
         self._claims = threading.Lock()
         self._closed = False
-        for record in store.newest_first("session", SessionRecord):
-            if record.state.status in ("running", "paused"):
-                self._mark_interrupted(record)
-        self._keeper = StorageWriter(store, self.live)
+        for entry in list(store.session_entries()):
+            if entry.status in ("running", "paused"):
+                with suppress(OSError, sqlite3.Error):
+                    self._recover(self.record(entry.id))
+        self._writer = StorageWriter(store, self.live)
         metrics.SESSIONS.set_function(lambda: len(self.live))
 
-    def close(self) -> None:
+    def close(self) -> list[str]:
+        """Stop and save every session. Returns a sentence for each that lost data because the disk is full."""
         self._closed = True
         sessions = list(self.live.values())
         for session in sessions:
             session.stop("The service was shut down.")
         for session in sessions:
             self._finish(session)
-        self._keeper.close()
+        return self._writer.close()
 
     def open(self, request: SessionRequest) -> SessionState:
-        if isinstance(request.eeg, Replayed):
-            upload, speed = self._library.upload(request.eeg.recording), request.eeg.speed
-            own = {"marker_map": request.marker_map or upload.marker_map or {}, "rig": request.rig or upload.rig}
-            request = request.model_copy(update=own)
-            return self._create(request, lambda _: open_files(self._library.files(upload), speed, request, request.rig))
-        return self._create(request, partial(_live_sources, request, 0))
+        keyed(request.marker_map)
+        record = _new_record(request.model_copy(update={"task": request.task and settle(request.task)}))
+        if request.yoked_to:
+            record.yoked = self._estimates(request.yoked_to)
+        launch = self._launcher.replay if isinstance(request.eeg, Replayed) else self._launcher.live
+        return self._create(record, launch)
 
     def decode_again(self, id: str, changes: DecodeRequest) -> SessionState:
-        parent = self.record(id)
-        request = parent.state.request.model_copy(
-            update={k: v for k, v in changes if v is not None} | {"lsl_out": None}
-        )
-        folder = self._folder.session(id)
-        if not (paths := folder.recordings(len(parent.runs))) or not parent.state.channels:
+        keyed(changes.marker_map or {})
+        parent = self.flushed(id)
+        if not run_files(self._folder.session(id), parent) or not parent.state.channels:
             raise ConflictError("This session recorded no EEG, so there is nothing to decode.")
-        speed = SPEED_ALONE if all(each.events.ended for each in list(self.live.values())) else SPEED_BESIDE_OTHERS
-        starts = [
-            Start(folder.model_file(run.model), run.adapt if changes.adapt is None else changes.adapt)
-            for number, run in enumerate(parent.runs, 1)
-            if folder.recording(number) in paths
-        ]
-        return self._create(
-            request, lambda _: open_files(paths, speed, request, changes.rig), parent, None if changes.model else starts
-        )
+        given = {name: value for name, value in changes if value is not None}
+        record = _new_record(parent.state.request.model_copy(update=given | {"lsl_out": None}))
+        record.yoked = parent.yoked
+        record.state.parent = id
+        record.state.origin = parent.state.origin or id
+        record.state.recorded = parent.state.recorded
+        notes = [e for e in self.events(id).parsed("status") if isinstance(e, StatusEvent) and e.code == "note"]
+        return self._create(record, lambda record: self._launcher.copy(record, parent, changes, notes))
 
     def go_on(self, id: str, changes: ContinueRequest) -> SessionState:
+        """Continue a session that has ended. If that is refused, nothing has changed."""
         with self._claim(id):
-            record = self.record(id)
-            state = record.state
-            if state.parent or isinstance(state.request.eeg, Replayed):
+            record = self._settled(id)
+            if record.state.parent or isinstance(record.state.request.eeg, Replayed):
                 raise ConflictError("A replay cannot be continued. Open a new session with the recording.")
-            model = None
-            if changes.model:
-                model = self._library.model_file(changes.model)
-                state.request = state.request.model_copy(update=dict(changes))
-            elif changes.adapt and state.request.model and not state.request.adapt:
-                model = self._folder.session(id).model_file([run.model for run in record.runs if run.model][-1])
-                state.request = state.request.model_copy(update={"adapt": True})
-            opener = partial(_live_sources, state.request, len(record.runs))
-            return self._start(record, opener, [Start(model, state.request.adapt)])
+            return self._start(record, lambda record: self._launcher.continued(record, changes))
+
+    def change_model(self, id: str, request: ModelRequest) -> None:
+        session = self.running(id)
+        if not session.record.state.channels:
+            raise ConflictError("This session has no EEG, so it needs no model.")
+        session.change_model(*self._launcher.prepare_model(session.record, request.model, request.adapt))
+
+    def change_map(self, id: str, marker_map: MarkerMap, correction: bool = False) -> None:
+        """Events that were sent stay as they are. Every later reader of the session finds the change in its record."""
+        keyed(marker_map)
+        if session := self._if_running(id):
+            (session.correct_map if correction else session.change_map)(marker_map)
+            return
+        with self._claim(id):
+            record, folder = self._settled(id), self._folder.session(id)
+            change = MapChange(marker_map=marker_map, correction=correction)
+            if paths := list(run_files(folder, record)):
+                append(paths[-1], [Batch.of(change)])
+            code, message = map_change_status(record.state.request.marker_map, change)
+            record.state.request.marker_map = marker_map
+            record.state.unmapped = [label for label in record.state.unmapped if label not in marker_map]
+            if correction:
+                pipeline = relearn(record, folder, open_session_recordings(folder, record))
+                decoder = pipeline.engine.decoder
+                save_results(self._store, folder, pipeline.averages(), lambda: decoder and decoder.to_model())
+            self._append(record, StatusEvent(code=code, level="info", message=message))
 
     def stop(self, id: str) -> SessionState:
         if session := self.live.get(id):
@@ -122,25 +142,15 @@ class Sessions:
             self.record(id)
             remove(self._folder.session(id).path)
             self._store.erase(id)
+            self.unrecovered.pop(id, None)
             log.info("Session %s is deleted", id)
 
     def note(self, id: str, text: str) -> None:
-        if (session := self.live.get(id)) and not session.events.ended:
+        if session := self._if_running(id):
             session.tell("note", text)
             return
         with self._claim(id):
-            self._append(self.record(id), StatusEvent(code="note", level="info", message=text))
-
-    def remap(self, id: str, marker_map: MarkerMap) -> None:
-        """A stored session keeps its events, and uses the map for calibration, reports and when it goes on."""
-        keyed(marker_map)
-        if (session := self.live.get(id)) and not session.events.ended:
-            session.remap(marker_map)
-            return
-        with self._claim(id):
-            record = self.record(id)
-            record.state.request.marker_map = marker_map
-            self._store.put("session", id, record)
+            self._append(self._settled(id), StatusEvent(code="note", level="info", message=text))
 
     def refuse_if_replaying(self, source: str) -> None:
         """`source` is an upload's id or a session's."""
@@ -151,12 +161,20 @@ class Sessions:
                 raise ConflictError(f"Session {session.id} is playing it. Stop that first.")
 
     def running(self, id: str) -> LiveSession:
-        if (session := self.live.get(id)) and not session.events.ended:
+        if session := self._if_running(id):
             return session
         raise ConflictError(f"The session is {self.state(id).status}. Continue it, or open another.")
 
     def record(self, id: str) -> SessionRecord:
-        return session.record if (session := self.live.get(id)) else self._store.get("session", id, SessionRecord)
+        if session := self.live.get(id):
+            return session.record
+        return self.unrecovered.get(id) or self._store.get("session", id, SessionRecord)
+
+    def flushed(self, id: str) -> SessionRecord:
+        """The record, once the session's files hold all that it has received. A full disk raises an OSError."""
+        if session := self.live.get(id):
+            session.recorder.flush()
+        return self.record(id)
 
     def state(self, id: str) -> SessionState:
         return session.state() if (session := self.live.get(id)) else self.record(id).state
@@ -167,66 +185,38 @@ class Sessions:
         self.record(id)
         return EventLog(self._store, id)
 
-    def _create(
-        self,
-        request: SessionRequest,
-        opener: Opener,
-        parent: SessionRecord | None = None,
-        starts: list[Start] | None = None,
-    ) -> SessionState:
-        keyed(request.marker_map)
-        state = SessionState(
-            id=new_id(), participant=request.participant, status="running", created=datetime.now(UTC), request=request
-        )
-        record = SessionRecord(state=state)
-        if isinstance(request.eeg, Replayed):
-            state.origin = request.eeg.recording
-        if parent:
-            state.origin = parent.state.origin or parent.state.id
-            state.parent, record.yoked = parent.state.id, parent.yoked
-        elif request.yoked_to:
-            record.yoked = self._estimates(request.yoked_to)
-        starts = starts or [Start(self._library.model_file(request.model) if request.model else None, request.adapt)]
-        with self._claim(state.id), ExitStack() as on_failure:
-            folder = self._folder.session(state.id).path
+    def _if_running(self, id: str) -> LiveSession | None:
+        session = self.live.get(id)
+        return session if session and not session.events.ended else None
+
+    def _create(self, record: SessionRecord, launch: Launch) -> SessionState:
+        with self._claim(record.state.id), ExitStack() as on_failure:
+            folder = self._folder.session(record.state.id).path
             folder.mkdir(parents=True)
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            state = self._start(record, opener, starts)
+            state = self._start(record, launch)
             on_failure.pop_all()
         return state
 
-    def _start(self, record: SessionRecord, opener: Opener, starts: list[Start]) -> SessionState:
+    def _start(self, record: SessionRecord, launch: Launch) -> SessionState:
         if len(self.live.keys() | self._claimed) > MAX_SESSIONS:
             raise BusyError(f"{MAX_SESSIONS} sessions are running, which is the limit. Stop one first.")
-        state, folder = record.state, self._folder.session(record.state.id)
-        runs = [
-            RunRecord(model=folder.keep_model(number, model) if model else None, adapt=adapt)
-            for number, (model, adapt) in enumerate(starts, len(record.runs) + 1)
-        ]
-        sources = opener(lambda: session.next_item(0))
-        first = next(sources)
-        with ExitStack() as on_failure:
-            on_failure.callback(first.feed.close)
-            if not record.runs:
-                state.channels = first.conditioner.channels
-                state.rate = first.conditioner.layout.rate if state.channels else None
-            state.simulated = state.simulated or first.feed.layout.simulated
-            session = LiveSession(record, restore(record, folder), folder, EventLog(self._store, state.id), self.live)
-            if self._closed:
-                raise BusyError("The service is shutting down.")
-            session.start(runs, first, sources)
-            on_failure.pop_all()
-        self.live[state.id] = session
-        self._keeper.commit(session)
+        if self._closed:
+            raise BusyError("The service is shutting down.")
+        session = launch(record)
+        self.live[session.id] = session
+        self._writer.commit(session)
+        if self._closed:
+            return self.stop(session.id)
         return session.state()
 
     def _finish(self, session: LiveSession) -> None:
         session.join()
-        self._keeper.commit(session)
+        self._writer.commit(session)
 
     @contextmanager
     def _claim(self, id: str) -> Iterator[None]:
-        """For changing a session that is not live."""
+        """Keep other requests off a session that is not live, while this one changes it."""
         if (session := self.live.get(id)) and session.events.ended:
             self._finish(session)
             if id in self.live:
@@ -241,28 +231,30 @@ class Sessions:
             self._claimed.remove(id)
 
     def _estimates(self, id: str) -> list[Neural | None]:
-        estimates = [neural(TrialEvent.model_validate_json(body)) for body in self.events(id).bodies("trial")]
+        estimates = [neural(trial) for trial in self.events(id).trials()]
         if not any(estimates):
             raise InputError(f"Session {id} has no decoded trial. Yoke to one that has.")
         return estimates
 
-    def _mark_interrupted(self, record: SessionRecord) -> None:
-        state, folder = record.state, self._folder.session(record.state.id)
-        for path in folder.recordings(len(record.runs))[-1:]:
-            trim(path)
-        events, complete = salvage(folder.journal)
-        self._store.add_events(state.id, events)
-        statuses = [json.loads(body)["status"] for body in EventLog(self._store, state.id).bodies("trial")]
-        state.status, state.trials, state.rejected = "interrupted", len(statuses), statuses.count("rejected")
+    def _settled(self, id: str) -> SessionRecord:
+        """The stored record, after any recovery that had to wait."""
+        if id in self.unrecovered:
+            self._recover(self._store.get("session", id, SessionRecord))
+        return self.record(id)
+
+    def _recover(self, record: SessionRecord) -> None:
+        state = record.state
+        state.status = "interrupted"
         state.health.stream = "lost" if state.channels else "none"
-        message = "The service stopped without warning. What was recorded is kept, and the session can be continued."
-        self._append(
-            record, StatusEvent(code="interrupted", level="error", message=message), 0 if complete else UNKNOWN_TAIL
-        )
-        folder.journal.unlink(missing_ok=True)
+        state.verdict = judge(state)
+        self.unrecovered[state.id] = record
+        with recover(self._store, self._folder.session(state.id), record) as (status, skip):
+            self._append(record, status, skip)
+        del self.unrecovered[state.id]
         log.warning("Session %s was interrupted after trial %d", state.id, state.trials)
 
     def _append(self, record: SessionRecord, event: StatusEvent, skip: int = 0) -> None:
+        """Add an event to a stored session, and save its record."""
         events = EventLog(self._store, record.state.id)
         events.seq += skip
         events.append(event)
@@ -271,5 +263,10 @@ class Sessions:
         self._store.put("session", record.state.id, record)
 
 
-def _live_sources(request: SessionRequest, earlier_runs: int, next_item: Callable[[], NextItem]) -> Iterator[Source]:
-    yield open_live(request, earlier_runs, next_item)
+def _new_record(request: SessionRequest) -> SessionRecord:
+    created = datetime.now(UTC)
+    return SessionRecord(
+        state=SessionState(
+            id=new_id(), participant=request.participant, status="running", created=created, request=request
+        )
+    )

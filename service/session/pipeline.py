@@ -1,7 +1,9 @@
-"""A session's engine, new or as it stood. Its state is never saved: decoding its recording again rebuilds it."""
+"""A session's engine with all that it has learned. Its state is never saved: playing the record rebuilds it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import time
+from collections.abc import Container, Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 from ...decoders.decoder import Decoder
 from ...decoders.model_file import Model
@@ -9,71 +11,121 @@ from ...engine.engine import Engine
 from ...engine.marker_map import outcomes
 from ...learning.participant import ParticipantModel
 from ...schema.events import Event, TrialEvent
+from ...schema.markers import MarkerMap
 from ...schema.sessions import Averages
-from ...streams.conditioning.channel_order import channel_order
+from ...streams.commands import Command, MapChange, ModelChange, Relearned, RunStart
 from ...streams.conditioning.conditioner import Conditioner
-from ...streams.files.guards import reading
-from ...streams.files.xdf import reader as xdf
+from ...streams.map_history import with_corrections
+from ...streams.record import first_map, play_batch, with_edited
+from ...streams.source import Batch, Recording
 from ..storage.folder import SessionFolder
-from ..storage.records import RunRecord, SessionRecord
-from .views import RunningAverages, Scope
+from ..storage.records import SessionRecord
+from .sources import ChannelPicker
+from .views import RunningAverages
+
+NO_EEG_RATE = 250.0
+"""The engine needs a rate even in a session without EEG, where it means nothing."""
 
 
-@dataclass
 class SessionPipeline:
-    """The engine and all that it has learned."""
+    def __init__(self, record: SessionRecord, folder: SessionFolder, marker_map: MarkerMap) -> None:
+        state, request = record.state, record.state.request
+        self.participant = ParticipantModel(
+            learner=request.learner,
+            rewards=outcomes(marker_map),
+            task=request.task,
+            loop=request.loop,
+            yoked=record.yoked,
+        )
+        self._averages = RunningAverages(state.channels)
+        self.engine = Engine(
+            state.rate or NO_EEG_RATE,
+            state.channels,
+            marker_map,
+            participant=self.participant,
+            observer=self._averages.add,
+        )
+        self._folder = folder
 
-    engine: Engine
-    tutor: ParticipantModel
-    averages: RunningAverages
-    scope: Scope = field(default_factory=Scope)
-    samples: int = 0
-    unpublished: list[Event] = field(default_factory=list)
-    """Trials whose markers were recorded just before a crash, and that nobody has heard of."""
-
-    def averages_with_scalp(self) -> Averages:
-        decoder = self.engine.readers.decoder
-        return self.averages.result().model_copy(update={"scalp": decoder.scalp() if decoder else None})
-
-    def start_run(self, run: RunRecord, rate: float, folder: SessionFolder) -> None:
+    def play(self, batch: Batch, arrived: float, decoder: Decoder | None = None) -> None:
+        """Play one conditioned batch. `decoder` is that of its `ModelChange`, if another thread has made it already."""
         engine = self.engine
-        if engine.channels and (run.model or engine.readers.decoder is None):
-            model = Model.load(folder.path / run.model) if run.model else None
-            engine.use(Decoder(engine.channels, model, adapt=run.adapt))
-        engine.start_run(rate, run.marker_map)
-        for stamp, marker_map in run.remaps:
-            engine.remap(marker_map, stamp)
+        for command in batch.commands:
+            match command:
+                case ModelChange() if engine.channels:
+                    engine.use_decoder(decoder or decoder_for(command, engine.channels, self._folder))
+                case RunStart() | Relearned():
+                    engine.trials = command.trials
+        if engine.channels and not engine.decoder:
+            engine.use_decoder(Decoder(engine.channels))
+        play_batch(engine, batch, arrived)
+
+    def averages(self) -> Averages:
+        decoder = self.engine.decoder
+        return self._averages.result().model_copy(update={"scalp": decoder.scalp() if decoder else None})
 
 
-def restore(record: SessionRecord, folder: SessionFolder) -> SessionPipeline:
-    state, request = record.state, record.state.request
-    first_map = record.runs[0].marker_map if record.runs else request.marker_map
-    tutor = ParticipantModel(
-        learner=request.learner, rewards=outcomes(first_map), task=request.task, loop=request.loop, yoked=record.yoked
-    )
-    averages = RunningAverages(state.channels)
-    engine = Engine(state.rate or 250, state.channels, first_map, tutor=tutor, observer=averages.add)
-    core = SessionPipeline(engine, tutor, averages)
-    for event in _replay(core, record, folder):
-        if isinstance(event, TrialEvent) and event.trial > state.trials:
-            core.unpublished.append(event)
-    engine.trials = max(engine.trials, state.trials)
-    return core
+def decoder_for(change: ModelChange, channels: Sequence[str], folder: SessionFolder) -> Decoder:
+    return Decoder(channels, Model.load(folder.model_file(change.file)), adapt=change.adapt)
 
 
-def _replay(core: SessionPipeline, record: SessionRecord, folder: SessionFolder) -> Iterator[Event]:
-    engine, recorded = core.engine, folder.recordings(len(record.runs))
-    for number, run in enumerate(record.runs, 1):
-        if folder.recording(number) not in recorded:
-            core.start_run(run, engine.signal.rate, folder)
-            continue
-        with reading(path := folder.recording(number)):
-            recording = xdf.read(path, None)  # Unlike `open_recording`, it takes one with markers alone.
-        conditioner = Conditioner(recording.layout, recording.rig, check=bool(engine.channels))
-        order = channel_order(engine.channels, conditioner.channels, "The recording")
-        core.start_run(run, recording.layout.rate, folder)
-        core.samples += recording.sample_count
-        for batch in map(conditioner.convert, recording.batches()):
-            engine.receive(batch.samples[:, order], batch.stamps, batch.markers)
-            yield from engine.events()
-        yield from engine.end_run()
+def restore(
+    record: SessionRecord, folder: SessionFolder, recordings: Sequence[Recording], published: Container[int]
+) -> tuple[SessionPipeline, list[TrialEvent]]:
+    """The pipeline as the session left it, and the trials that a crash kept it from publishing."""
+    unpublished: list[TrialEvent] = []
+    pipeline, batches = _prepare(record, folder, with_edited(recordings, _as_learned))
+    for batch in batches:
+        if any(isinstance(command, Relearned) for command in batch.commands):
+            unpublished.clear()  # A correction may have found earlier trials, whose time has passed.
+        pipeline.play(batch, time.perf_counter())
+        unpublished += [e for e in pipeline.engine.events() if isinstance(e, TrialEvent) and e.trial not in published]
+    return pipeline, unpublished
+
+
+def relearn(
+    record: SessionRecord, folder: SessionFolder, recordings: Sequence[Recording], commands: int | None = None
+) -> SessionPipeline:
+    """The pipeline as it would be had the corrections held from the start, after so many commands or at the end."""
+    pipeline, batches = _prepare(record, folder, with_edited(recordings, with_corrections))
+    pipeline.engine.listener = _discard
+    played = 0
+    for batch in batches:
+        pipeline.play(batch, time.perf_counter())
+        played += len(batch.commands)
+        if played == commands:
+            break
+    return pipeline
+
+
+def has_unlearned_correction(commands: Sequence[Command]) -> bool:
+    return any(isinstance(command, MapChange) and command.correction for command in commands[_learned(commands) :])
+
+
+def _learned(commands: Sequence[Command]) -> int:
+    """How many commands come before the last `Relearned`."""
+    return max((at for at, command in enumerate(commands) if isinstance(command, Relearned)), default=0)
+
+
+def _as_learned(commands: list[Command]) -> list[Command]:
+    learned = _learned(commands)
+    return with_corrections(commands[:learned]) + commands[learned:]
+
+
+def _prepare(
+    record: SessionRecord, folder: SessionFolder, recordings: Sequence[Recording]
+) -> tuple[SessionPipeline, Iterator[Batch]]:
+    marker_map = first_map(recordings)
+    batches = chain.from_iterable(map(partial(_conditioned, record.state.channels), recordings))
+    return SessionPipeline(
+        record, folder, record.state.request.marker_map if marker_map is None else marker_map
+    ), batches
+
+
+def _conditioned(channels: list[str], recording: Recording) -> Iterator[Batch]:
+    conditioner = Conditioner(recording.layout, recording.rig, check=bool(channels))
+    return map(ChannelPicker(conditioner, channels).convert, recording.batches())
+
+
+def _discard(event: Event) -> None:
+    """Events that were sent are never rewritten."""

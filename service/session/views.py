@@ -1,8 +1,9 @@
-"""What a dashboard draws: running averages and decimated traces."""
+"""What a dashboard draws of a live session: running ERP averages, and traces of the filtered EEG."""
 
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,21 +15,29 @@ from ...schema.limits import MAX_NAME
 from ...schema.sessions import Averages, Traces
 
 LONGEST_TRACE = 10.0
+"""Seconds of EEG that a new viewer gets at once."""
+FLAT_UV = 0.3
+NOISY_UV = 50.0
+"""Standard deviations over a second, well below and well above the 5 to 30 µV of scalp EEG."""
+QUALITY_SECONDS = 3
+"""A channel must be noisy in each of this many seconds, so that a blink does not count."""
 
 
 class RunningAverages:
+    """The baseline-corrected mean epoch of the accepted wins and of the accepted losses."""
+
     def __init__(self, channels: list[str]) -> None:
         self._channels = channels
         self._start(0)
 
-    def add(self, event: TrialEvent, evidence: LabelledEpoch | None) -> None:
-        if event.status != "ok" or evidence is None or evidence.positive is None:
+    def add(self, event: TrialEvent, labelled: LabelledEpoch | None) -> None:
+        if event.status != "ok" or labelled is None or labelled.positive is None:
             return
-        if len(evidence.epoch) != self._sums.shape[1]:
-            self._start(len(evidence.epoch))
-        epoch = evidence.epoch - evidence.epoch[: round(BASELINE / STEP)].mean(axis=0)
+        if len(labelled.epoch) != self._sums.shape[1]:
+            self._start(len(labelled.epoch))
+        epoch = labelled.epoch - labelled.epoch[: round(BASELINE / STEP)].mean(axis=0)
         present = ~np.isnan(epoch[0])
-        outcome = int(evidence.positive)
+        outcome = int(labelled.positive)
         self._sums[outcome] += np.where(present, epoch, 0)
         self._counts[outcome] += present
         self._trials[outcome] += 1
@@ -56,16 +65,16 @@ class Viewer:
     stamp: float = -np.inf
 
 
-class Scope:
-    """Costs nothing until somebody looks."""
+class TraceView:
+    """Cuts traces from the engine's buffer on request, so that they cost nothing while nobody looks."""
 
     def __init__(self) -> None:
         self._markers: deque[Marker] = deque(maxlen=200)
 
-    def note(self, markers: Iterable[Marker]) -> None:
+    def add(self, markers: Iterable[Marker]) -> None:
         self._markers += markers
 
-    def traces(self, engine: Engine, viewer: Viewer) -> Traces | None:
+    def since(self, engine: Engine, viewer: Viewer) -> Traces | None:
         """What this viewer has not seen yet."""
         history, latest = engine.signal.history, engine.signal.clock.latest
         if viewer.run != engine.run:
@@ -94,3 +103,22 @@ def _caption(marker: Marker, engine: Engine) -> str:
     if fields is None or fields.event == "ignore":
         return marker.label[:MAX_NAME]
     return fields.event if fields.reward is None else f"{fields.event} {fields.reward:g}"
+
+
+class SignalQuality:
+    """Finds the channels whose filtered signal is flat or noisy at present. It looks once for each second of EEG."""
+
+    def __init__(self) -> None:
+        self._second = (0, 0)
+        self._poor: dict[str, Literal["flat", "noisy"]] = {}
+
+    def poor_channels(self, engine: Engine) -> dict[str, Literal["flat", "noisy"]]:
+        buffer, per_second = engine.signal.history, round(1 / STEP)
+        last = buffer.bins_before(buffer.count)
+        if (engine.run, last // per_second) != self._second and last >= QUALITY_SECONDS * per_second:
+            self._second = (engine.run, last // per_second)
+            bins = buffer.bins_between(last - QUALITY_SECONDS * per_second, last)
+            spreads = bins.reshape(QUALITY_SECONDS, per_second, -1).std(axis=1)
+            flat, noisy = spreads[-1] < FLAT_UV, spreads.min(axis=0) > NOISY_UV
+            self._poor = {engine.channels[at]: "flat" if flat[at] else "noisy" for at in np.flatnonzero(flat | noisy)}
+        return self._poor

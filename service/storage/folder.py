@@ -1,5 +1,6 @@
 """Where things lie in the data folder. Every name in it is the service's own, never a request's."""
 
+import hashlib
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,27 +19,25 @@ class SessionFolder:
         return self.path / "journal.jsonl"
 
     @property
-    def marker_keys(self) -> Path:
-        return self.path / "marker-keys.jsonl"
+    def inputs(self) -> Path:
+        return self.path / "inputs.jsonl"
 
     @property
     def last_model(self) -> Path:
         return self.path / "last.rewp"
 
-    def keep_model(self, run: int, file: bytes) -> str:
-        """Returns its name."""
-        (path := self.path / f"run-{run:02}.rewp").write_bytes(file)
+    def keep_model(self, file: bytes) -> str:
+        """Save a copy of a model that the session uses, and return its name."""
+        path = self.path / f"model-{hashlib.sha256(file).hexdigest()[:12]}.rewp"
+        if not path.exists() or path.stat().st_size != len(file):
+            path.write_bytes(file)
         return path.name
 
-    def model_file(self, name: str | None) -> bytes | None:
-        return (self.path / name).read_bytes() if name else None
+    def model_file(self, name: str) -> Path:
+        return self.path / Path(name).name
 
     def recording(self, run: int) -> Path:
         return self.path / f"run-{run:02}.xdf"
-
-    def recordings(self, runs: int) -> list[Path]:
-        """Those that exist: a crash or a full disk may have come before a run's first write."""
-        return [path for run in range(1, runs + 1) if (path := self.recording(run)).exists() and path.stat().st_size]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from ...schema.jobs import Output, StoredModel, Upload
 from ...schema.sessions import UNNAMED, Replayed, SessionState
+from ..session.verdict import judge
 from .folder import DataFolder
 from .records import SessionRecord
 from .store import FORMAT_VERSION, Store
@@ -33,6 +34,7 @@ def _from_format_1(store: Store, folder: DataFolder) -> Iterator[tuple[str, str,
     for id in reversed(store.ids("session")):
         record = store.get("session", id, SessionRecord)
         record.state.origin = origins[id] = record.state.origin or _origin(record.state, origins)
+        record.state.verdict = judge(record.state)
         participants[id] = record.state.participant
         yield "session", id, record
 

@@ -1,49 +1,54 @@
-"""Stored sessions and uploads, as runs for calibration and reports."""
+"""A stored session's recordings, opened as its record or as the runs that calibration, reports and exports read."""
 
+import math
+from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ...common.errors import InputError
+from ...common.errors import ConflictError, InputError
 from ...schema.markers import MarkerMap
 from ...schema.rigs import Rig
+from ...streams.commands import RunStart
+from ...streams.files.guards import reading
+from ...streams.files.xdf import reader as xdf
+from ...streams.map_history import with_one_map
+from ...streams.record import with_edited, with_inserted
 from ...streams.runs import Run, open_runs
-from .folder import DataFolder
-from .records import SessionRecord
+from ...streams.source import Recording
+from .folder import DataFolder, SessionFolder
+from .records import RUN_START, RunRecord, SessionRecord
 from .store import Store
 
-
-@dataclass(frozen=True)
-class RecordingSet:
-    """Names the runs without opening them, so that it can go to another process."""
-
-    paths: list[Path]
-    marker_map: MarkerMap
-    rig: str | Rig | None
-    name: str
-
-    def runs(self) -> list[Run]:
-        return open_runs(self.paths, self.rig)
+RunFiles = Mapping[Path, RunRecord]
+"""The file of each of a session's runs, with what the database holds of that run."""
 
 
-def session_material(folder: DataFolder, record: SessionRecord) -> RecordingSet:
-    state = record.state
-    if not (paths := folder.session(state.id).recordings(len(record.runs))):
-        raise InputError(f"Session {state.id} has recorded nothing. Give one that has.")
-    return RecordingSet(paths, state.request.marker_map, None, state.participant)
+def open_session_runs(files: RunFiles, rig: str | Rig | None = None, one_map: MarkerMap | None = None) -> list[Run]:
+    """A session's runs, each with the maps that it ran with, or else with `one_map` throughout."""
+    runs = open_runs(list(files), rig)
+    recordings = [_completed(run.recording, record) for run, record in zip(runs, files.values(), strict=True)]
+    if one_map is not None:
+        recordings = with_edited(recordings, partial(with_one_map, marker_map=one_map))
+    return [replace(run, recording=recording) for run, recording in zip(runs, recordings, strict=True)]
 
 
-def joined(parts: list[RecordingSet], marker_map: MarkerMap | None, rig: str | Rig | None) -> RecordingSet:
-    """Consecutive runs of one person."""
-    if marker_map is None:
-        marker_map = {}
-        for label, fields in (entry for part in parts for entry in part.marker_map.items()):
-            if marker_map.setdefault(label, fields) != fields:
-                raise InputError(f"These sessions give {label!r} different meanings. Send a `marker_map` for all.")
-    if rig is None and any(part.rig != parts[0].rig for part in parts):
-        raise InputError("These recordings have different rigs. Send a `rig` for all, or use them apart.")
-    paths = list(dict.fromkeys(path for part in parts for path in part.paths))
-    return RecordingSet(paths, marker_map, rig or parts[0].rig, parts[0].name)
+def open_session_recordings(folder: SessionFolder, record: SessionRecord) -> list[Recording]:
+    """A session's whole record. Unlike `open_runs`, this takes one that holds markers alone."""
+    return [_completed(read_session_file(path), run) for path, run in run_files(folder, record).items()]
+
+
+def read_session_file(path: Path) -> Recording:
+    with reading(path):
+        return xdf.read(path, None)
+
+
+def recorded_files(folder: DataFolder, record: SessionRecord) -> RunFiles:
+    """As `run_files`, but it also refuses a session that has none."""
+    if not (files := run_files(folder.session(record.state.id), record)):
+        raise InputError(f"Session {record.state.id} has recorded nothing. Give one that has.")
+    return files
 
 
 def stored_session(data: Path, session_id: str) -> tuple[list[Run], MarkerMap, str]:
@@ -52,5 +57,35 @@ def stored_session(data: Path, session_id: str) -> tuple[list[Run], MarkerMap, s
     if not folder.database.exists():
         raise InputError(f"{data} is not a data folder of rewp. Give the one that `rewp serve` uses, with --data.")
     with closing(Store(folder.database)) as store:
-        material = session_material(folder, store.get("session", session_id, SessionRecord))
-    return material.runs(), material.marker_map, material.name
+        record = store.get("session", session_id, SessionRecord)
+    return open_session_runs(recorded_files(folder, record)), record.state.request.marker_map, record.state.participant
+
+
+def run_files(folder: SessionFolder, record: SessionRecord) -> RunFiles:
+    """A session's files. It refuses if one has been moved or cut short since it was written.
+
+    A run has no file if a crash or a full disk came before its first write.
+    """
+    found = {}
+    for number, run in enumerate(record.runs, 1):
+        path = folder.recording(number)
+        size = path.stat().st_size if path.exists() else 0
+        if size < run.size:
+            fault = f"has {size} bytes, but {run.size} were recorded" if path.exists() else "is missing"
+            raise ConflictError(
+                f"The session's recording {path.name} {fault}. Put the whole file back in sessions/{folder.path.name} "
+                "in the data folder. Nothing has been changed."
+            )
+        if size:
+            found[path] = run
+    return found
+
+
+def _completed(recording: Recording, run: RunRecord) -> Recording:
+    """A recording of format 1 with the commands that the database holds for it."""
+    timed = []
+    for stamp, command in run.commands:
+        if isinstance(command, RunStart):
+            command = command.model_copy(update={"rate": recording.layout.rate})
+        timed.append((-math.inf if stamp == RUN_START else stamp, command))
+    return with_inserted(recording, timed) if timed else recording

@@ -1,35 +1,32 @@
 """A recording, played as if it were live."""
 
-import threading
+import math
+import time
 
 import numpy as np
 
 from ..pacing import Pacer
-from ..source import Batch, Recording
+from ..source import Batch, Feed, Recording
 
 
-class ReplayFeed:
-    """Stamps stay as the file has them, at any speed. Any thread may pause and resume it."""
+class ReplayFeed(Feed):
+    """Gives out a recording at `speed` times real time. The stamps stay as the file has them."""
+
+    patience = math.inf
 
     def __init__(self, recording: Recording, speed: float = 1) -> None:
         self.layout = recording.layout
         self._batches = recording.batches()
         self._pacer = Pacer(self.layout.rate * speed)
-        self._playing = threading.Event()
-        self._playing.set()
-        self._rest = Batch(np.empty((0, len(self.layout.channels))), np.empty(0))
-
-    def pause(self) -> None:
-        self._playing.clear()
-
-    def resume(self) -> None:
-        self._playing.set()
+        self._held = False
+        self._latest = 0.0
+        self._rest = Batch.of()
 
     def pull(self, wanted: int | None, timeout: float) -> Batch | None:
-        if not self._playing.is_set():
-            self._playing.wait(timeout)
+        if self._held:
+            time.sleep(timeout)
             self._pacer.restart()
-            return Batch(self._rest.samples[:0], self._rest.stamps[:0])
+            return Batch.of()
         if not len(self._rest.stamps):
             if (batch := next(self._batches, None)) is None:
                 return None
@@ -40,10 +37,18 @@ class ReplayFeed:
         reached = np.fmax.reduce(rest.stamps[:count], initial=-np.inf) + 1 / self.layout.rate
         due = [at + 1 for at, marker in enumerate(rest.markers) if not marker.stamp > reached]
         given = len(rest.markers) if count == len(rest.stamps) else max(due, default=0)
+        self._latest = float(rest.stamps[count - 1]) if count else self._latest
         self._rest = Batch(rest.samples[count:], rest.stamps[count:], rest.markers[given:])
-        return Batch(rest.samples[:count], rest.stamps[:count], rest.markers[:given], rest.notices)
+        return Batch(rest.samples[:count], rest.stamps[:count], rest.markers[:given], rest.notices, rest.commands)
+
+    def now(self, service_time: float) -> float:
+        return self._latest
+
+    def hold(self, held: bool) -> bool:
+        self._held = held
+        return True
 
     def close(self) -> None:
         # Dropping the generator closes its file.
         self._batches = iter(())
-        self._rest = Batch(self._rest.samples[:0], self._rest.stamps[:0])
+        self._rest = Batch.of()

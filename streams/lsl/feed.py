@@ -12,14 +12,14 @@ from ...engine.marker import Marker
 from ...schema.events import StatusEvent
 from ...schema.rigs import LslQuery, Rig
 from ..conditioning.rigs import resolve
-from ..source import Batch, Layout
+from ..source import Batch, Feed, Layout
 from .clocks import FOREIGN, Clocks
 from .link import EegLink, MarkerLink
 
 FIRST_EEG_WAIT = 3.0
 
 
-class LslFeed:
+class LslFeed(Feed):
     """Raw samples and markers, stamped on this machine's LSL clock. Both streams are open once it is made."""
 
     def __init__(
@@ -64,6 +64,9 @@ class LslFeed:
         while self._notices:
             batch.notices.append(self._notices.popleft())
         return batch
+
+    def wake(self) -> None:
+        self._news.set()
 
     def close(self) -> None:
         for link in filter(None, (self._eeg, self._markers)):

@@ -10,9 +10,10 @@ from ...engine.marker import Marker
 from ...learning.participant import ParticipantModel
 from ...learning.tasks.players import simulated_player
 from ...schema.learner import NextItem, TaskSettings
+from ...schema.markers import MarkerFields
 from ...schema.sessions import SimulatorSettings
 from ..pacing import Pacer
-from ..source import Batch
+from ..source import Batch, Feed
 from .brain import Brain
 from .head import Head
 from .trials import LEAD_IN, GuessRegressor, play_trial, stage
@@ -23,7 +24,7 @@ _ASK_AGAIN, _PATIENCE, _LONGEST_PULL = 0.1, 10.0, 4.0
 """Seconds of EEG."""
 
 
-class SimulatedFeed:
+class SimulatedFeed(Feed):
     """With `plays` it does the session's task, by default the reversal task. Otherwise it waits for `react`."""
 
     def __init__(
@@ -43,10 +44,14 @@ class SimulatedFeed:
         self._feedbacks: deque[tuple[float, float]] = deque(maxlen=1000)
         self._expectation = _Expectation()
 
-    def react(self, stamp: float, reward: float) -> None:
-        """Respond to a feedback that was shown at this time on the clock. Any thread may call it."""
-        if self._actor is None:
-            self._feedbacks.append((stamp, reward))
+    def now(self, service_time: float) -> float:
+        if self._actor is None or self._origin is None:
+            return service_time
+        return self._origin + self._brain.count / self.layout.rate
+
+    def react(self, stamp: float, feedback: MarkerFields) -> None:
+        if self._actor is None and feedback.reward is not None:
+            self._feedbacks.append((stamp, feedback.reward))
 
     def pull(self, wanted: int | None, timeout: float) -> Batch | None:
         brain, rate, cues = self._brain, self.layout.rate, []

@@ -10,7 +10,8 @@ from rewp.decoders.decoder import Decoder
 from rewp.engine.engine import Engine
 from rewp.learning.participant import ParticipantModel
 from rewp.streams.marker_file import read_setup
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 from rewp.streams.simulator.files import write_simulation
 from support.command import decode, rewp
 
@@ -70,7 +71,7 @@ def unseen_auc(folder, cued=False, learns=False, **person):
     marker_map = read_setup(folder / "markers.toml").marker_map
     model = calibrate(runs[:2], marker_map, eyes=open_runs([folder / "eyes.vhdr"])[0] if cued else None)
     decoder = Decoder(runs[0].channels, None if learns else model)
-    engine = Engine(128, runs[0].channels, marker_map, decoder=decoder, tutor=ParticipantModel(rewards=[0, 1]))
+    engine = Engine(128, runs[0].channels, marker_map, decoder=decoder, participant=ParticipantModel(rewards=[0, 1]))
     trials = [event for event in play(engine, runs[2:]) if event.type == "trial" and event.valence]
     assert len(trials) > 270
     return roc_auc_score([t.reward > 0 for t in trials], [t.valence.p_positive for t in trials]), model.quality

@@ -158,7 +158,8 @@ def test_decoding_recovers_when_both_clocks_restart():
         events += engine.events()
         engine.receive(EEG[:0], STAMPS[:0], [Marker("31", start + 2), Marker("30", start + 3.9)])
         events += engine.events()
-    trials = [event for event in [*events, *engine.end_run()] if event.type == "trial"]
+    engine.end_run()
+    trials = [event for event in [*events, *engine.events()] if event.type == "trial"]
     assert [trial.status for trial in trials] == ["ok", "rejected", "ok", "rejected"]
     assert (trials[0].onset, trials[2].onset) == (2, 6)
 
@@ -191,7 +192,8 @@ def test_only_markers_that_waited_too_long_expire():
     engine = make_engine(decode=False)
     engine.receive(EEG[:500], STAMPS[:500], [Marker("31", START + 1.9)], arrived=1)
     engine.receive(EEG[:0], STAMPS[:0], [Marker("30", START + 4)], arrived=2)
-    assert [(trial.reward, trial.reason) for trial in engine.expire(1.5, "stalled")] == [(1, "stalled")]
+    engine.expire("stalled", engine.overdue(1.5))
+    assert [(trial.reward, trial.reason) for trial in engine.events()] == [(1, "stalled")]
     engine.receive(EEG[500:], STAMPS[500:])
     assert [(trial.reward, trial.status) for trial in engine.events()] == [(0, "ok")]
 

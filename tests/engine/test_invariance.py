@@ -56,11 +56,11 @@ def test_a_choice_that_arrives_after_its_feedback_still_counts(reference):
     assert drive(make_engine(), EEG, JITTERED, MARKERS[::-1], lateness=-2) == reference
 
 
-def test_rehearsing_changes_nothing():
-    eeg, markers, rehearsed = noise(12), task_markers(np.arange(1, 11, 0.7)), []
+def test_a_dry_run_changes_nothing():
+    eeg, markers, dry_runs = noise(12), task_markers(np.arange(1, 11, 0.7)), []
     engine = make_engine()
     receive = engine.receive
-    engine.receive = lambda *chunk: (rehearsed.append(engine.rehearse()), receive(*chunk))
+    engine.receive = lambda *chunk: (dry_runs.append(engine.dry_run()), receive(*chunk))
     events = drive(engine, eeg, regular(eeg), markers, sizes=(3,))
     assert events == drive(make_engine(), eeg, regular(eeg), markers)
-    assert {event.trial for event in rehearsed if event and event.valence} == set(range(1, 16))
+    assert {event.trial for event in dry_runs if event and event.valence} == set(range(1, 16))

@@ -101,10 +101,11 @@ def test_feedback_in_a_pause_is_rejected():
     assert [trial["reason"] for trial in found] == ["the session was paused", None]
 
 
-def test_a_new_map_holds_from_its_stamp():
+def test_a_new_map_holds_for_the_markers_that_arrive_after_it():
     engine = make_engine(marker_map={}, decode=False)
-    engine.remap({"win": MarkerFields(event="feedback", reward=1)}, START + 3)
-    assert [trial["onset"] for trial in trials((2, "win"), (4, "win"), engine=engine)] == [4]
+    engine.receive(EEG[:0], regular(EEG)[:0], [Marker("win", START + 2)])
+    engine.use_map({"win": MarkerFields(event="feedback", reward=1)})
+    assert [trial["onset"] for trial in trials((4, "win"), engine=engine)] == [4]
 
 
 def test_a_flood_of_markers_is_cut_off_and_told():

@@ -6,7 +6,8 @@ from rewp.engine.engine import Engine
 from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
 from rewp.streams.files.xdf.writer import XdfWriter
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import NAMES, RATE, joined, noise, write_brainvision, write_edf
 

@@ -54,7 +54,7 @@ def write_map(path):
 def make_engine(rate=250, channels=NAMES, marker_map=MAP, decode=True, **options):
     fields = {label: MarkerFields(**meaning) for label, meaning in marker_map.items()}
     decoder = Decoder(channels) if decode else None
-    return Engine(rate, channels, fields, decoder=decoder, tutor=ParticipantModel(rewards=[0, 1]), **options)
+    return Engine(rate, channels, fields, decoder=decoder, participant=ParticipantModel(rewards=[0, 1]), **options)
 
 
 def drive(engine, eeg, stamps, markers, sizes=(250,), lateness=0.0):
@@ -69,7 +69,8 @@ def drive(engine, eeg, stamps, markers, sizes=(250,), lateness=0.0):
         events += engine.events()
         at, turn = stop, turn + 1
     engine.receive(eeg[:0], stamps[:0], waiting)
-    return [event.model_dump() for event in [*events, *engine.end_run()]]
+    engine.end_run()
+    return [event.model_dump() for event in [*events, *engine.events()]]
 
 
 def of_type(events, kind):

@@ -11,8 +11,10 @@ import numpy as np
 MAGIC = b"XDF:"
 BOUNDARY = bytes.fromhex("43a546dccbf5410fb30ed5467383cbe4")
 DTYPES = {"float32": "<f4", "double64": "<f8", "int8": "<i1", "int16": "<i2", "int32": "<i4", "int64": "<i8"}
-VERSION = 1
-"""Of what rewp adds to the file's header, under <rewp>."""
+VERSION = 2
+"""The format of a session's recording, which its header gives under <rewp>. Format 1 has no stream of commands."""
+COMMANDS = "rewp commands"
+"""The type of the stream that holds a session's commands, as JSON."""
 
 _LARGEST_CHUNK = 256 << 20
 

@@ -6,7 +6,7 @@ import re
 import struct
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BufferedIOBase
 from itertools import pairwise
 from pathlib import Path
@@ -19,12 +19,13 @@ from ....engine.marker import Marker
 from ....schema.events import StatusEvent
 from ....schema.limits import MIN_RATE
 from ....schema.rigs import Rig
+from ...commands import COMMAND, Command
 from ...conditioning.rigs import recognise
 from ...labels import marker_label
 from ...source import Batch, Channel, Layout
 from ..grid import batch_length
 from ..guards import check_channel_count, reading
-from .chunks import DTYPES, MAGIC, VERSION, Chunk, Tag, chunks, read_count
+from .chunks import COMMANDS, DTYPES, MAGIC, VERSION, Chunk, Tag, chunks, read_count, read_strings
 from .streams import Stream, parse_xml
 
 _MARKER_TYPE = re.compile(r"marker|event|trigger|stim", re.IGNORECASE)
@@ -46,6 +47,8 @@ class XdfRecording:
     markers: list[Stream]
     is_session: bool
     """A session's markers come back in the order and at the moment that they arrived."""
+    commands: list[Command] = field(default_factory=list)
+    """All of a session's commands. Its batches hold them too, each in its place."""
 
     def __post_init__(self) -> None:
         self.sample_count = sum(stream.count for stream in self.eeg)
@@ -57,13 +60,15 @@ class XdfRecording:
     def _as_arrived(self) -> Iterator[Batch]:
         pieces = _Pieces(self.layout)
         for stream, samples, stamps in self._read(self.eeg + self.markers):
-            if pieces.is_full or (stream.format == "string" and pieces.count):
+            if pieces.is_full or (stream.format == "string" and (pieces.count or pieces.markers)):
                 yield pieces.take()
-            if stream.format != "string":
+            if stream.type == COMMANDS:
+                yield Batch.of(*map(COMMAND.validate_json, samples[:, 0]))
+            elif stream.format == "string":
+                for (label, *sample), stamp in zip(samples, stamps.tolist(), strict=True):
+                    pieces.markers.append(Marker(label, stamp, int(sample[0]) if sample else None))
+            else:
                 pieces.add(samples, stamps)
-                continue
-            for (label, *sample), stamp in zip(samples, stamps.tolist(), strict=True):
-                pieces.markers.append(Marker(label, stamp, int(sample[0]) if sample else None))
         if pieces.count or pieces.markers:
             yield pieces.take()
 
@@ -161,7 +166,7 @@ def _clock_notices(markers: deque[Marker], start: float) -> list[StatusEvent]:
 
 
 def read(path: Path, within: Path | None, choice: str | None = None) -> XdfRecording:
-    session, streams = _survey(path)
+    session, streams, commands = _survey(path)
     if session is not None:
         if session["version"] > VERSION:
             raise InputError(f"{path.name} was recorded by a newer rewp. Upgrade rewp to read it.")
@@ -169,7 +174,7 @@ def read(path: Path, within: Path | None, choice: str | None = None) -> XdfRecor
         layout = Layout(**saved | {"channels": tuple(Channel(**channel) for channel in saved["channels"])})
         rig = session["rig"] and Rig.model_validate(session["rig"])
         eeg, markers = ([s for s in streams if (s.format == "string") == is_text] for is_text in (False, True))
-        return XdfRecording(path, layout, rig, eeg, markers, is_session=True)
+        return XdfRecording(path, layout, rig, eeg, markers, is_session=True, commands=commands)
     eeg = _eeg_streams(path, streams, choice)
     check_channel_count(eeg[0].width)
     markers = [stream for stream in streams if stream not in eeg and _holds_markers(stream)]
@@ -180,9 +185,9 @@ def _open(path: Path) -> BufferedIOBase:
     return path.open("rb") if path.suffix.lower() == ".xdf" else gzip.open(path)
 
 
-def _survey(path: Path) -> tuple[dict[str, Any] | None, list[Stream]]:
-    """What rewp wrote in the header, if it made the file, and the streams."""
-    session, streams = None, {}
+def _survey(path: Path) -> tuple[dict[str, Any] | None, list[Stream], list[Command]]:
+    """What rewp wrote in the header, if it made the file, then the streams and a session's commands."""
+    session, streams, commands = None, {}, []
     with _open(path) as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise InputError(f"{path.name} does not start as an XDF file does. Copy it again.")
@@ -193,7 +198,9 @@ def _survey(path: Path) -> tuple[dict[str, Any] | None, list[Stream]]:
                 streams[chunk.stream] = Stream.from_header(chunk)
             elif chunk.stream in streams:
                 _note(streams[chunk.stream], chunk)
-    return session, list(streams.values())
+                if chunk.tag == Tag.SAMPLES and session and streams[chunk.stream].type == COMMANDS:
+                    commands += (COMMAND.validate_json(text) for _, (text,) in read_strings(chunk.content, 1))
+    return session, list(streams.values()), commands
 
 
 def _note(stream: Stream, chunk: Chunk) -> None:

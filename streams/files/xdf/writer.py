@@ -1,193 +1,149 @@
-"""A session's raw EEG and markers, appended to an XDF file that is whole after every flush."""
+"""A session's raw EEG, markers and commands, appended to an XDF file that is whole after every flush."""
 
-import json
 import os
-import struct
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from itertools import groupby
+from io import FileIO
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 
-from ....engine.marker import Marker
 from ....schema.rigs import Rig
 from ...source import Batch, Layout
-from .chunks import BOUNDARY, DTYPES, MAGIC, VERSION, Tag, chunks, counted, framed, stamped
+from .chunks import Tag, chunks
+from .encoder import XdfEncoder
 
 MAX_BACKLOG_BYTES = 64 << 20
-
-_FORMATS = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
-_LABELS, _TRIGGERS = "labels", "triggers"
-_BOUNDARY_SECONDS = 10
-_CHUNK_BYTES = 8 << 20
-
-_Arrival = tuple[np.ndarray, np.ndarray, list[Marker]]
-
-
-@dataclass
-class _Stream:
-    number: int
-    count: int = 0
-    first: float = 0
-    last: float = 0
+"""EEG that the disk refuses is kept in memory up to this size. Markers are small, and get an eighth more."""
 
 
 class XdfWriter:
-    """One thread may `write` while a second calls `flush` and a third `sync`.
-
-    Samples keep the number type that they came in, so a stream is declared when its first sample comes.
-    """
+    """One thread may `write` while a second calls `flush` and a third `sync`."""
 
     def __init__(self, path: Path, layout: Layout, rig: Rig | None = None) -> None:
+        self.path = path
+        self.layout = layout
         self.lost_samples = 0
-        """Dropped because the disk refused them for too long."""
-        self._layout = layout
-        self._arrivals: deque[_Arrival] = deque()
-        self._streams: dict[str, _Stream] = {}
-        self._size = self._since_boundary = 0
+        """How many samples were dropped because the disk refused them for too long."""
+        self.unsaved_samples = 0
+        """How many samples are not in the file: those that are lost, and those that wait in memory."""
+        self.synced_size = 0
+        """How many bytes of the file would survive a power cut."""
+        self._encoder = XdfEncoder(layout)
+        self._arrivals: deque[Batch] = deque()
+        self._backlog = bytearray(self._encoder.header(rig))
+        self._size = 0
+        self._latest_stamp = 0.0
         self._refused = False
-        self._flushing, self._syncing = threading.RLock(), threading.Lock()
-        session = {"version": VERSION, "layout": asdict(layout), "rig": rig and rig.model_dump(exclude_defaults=True)}
-        header = _xml(version="1.0", datetime=datetime.now(UTC).isoformat(timespec="seconds"), rewp=json.dumps(session))
-        self._backlog = bytearray(MAGIC + framed(Tag.FILE_HEADER, None, _info(header)))
+        self._has_footers = False
+        self._flushing = threading.RLock()
+        self._syncing = threading.Lock()
         # "x" refuses to write over an earlier recording.
-        self._file = open(path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        self._file = FileIO(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
         with suppress(OSError):
             self.flush()
 
     def write(self, batch: Batch) -> None:
-        # Copied, since a source may use its buffers again.
-        self._arrivals.append((batch.samples.copy(), batch.stamps.copy(), batch.markers[:]))
+        """Queue a batch. This never waits for the disk."""
+        self._arrivals.append(batch.copy())
 
     def flush(self) -> None:
-        """Append what was written. After an OSError the file is still whole, and a later flush carries on."""
+        """Append what was queued. After an OSError the file is still whole, and a later flush carries on."""
         with self._flushing:
-            for samples, stamps, markers in self._joined():
-                self._add_markers(markers)
-                self._add_samples(samples, stamps)
-            done = 0
-            try:
-                while done < len(self._backlog):
-                    with memoryview(self._backlog)[done:] as rest:
-                        done += self._file.write(rest)
-            except OSError:
-                self._refused = True
-                self._file.seek(self._size)
-                self._file.truncate()
-                raise
-            self._size += done
-            self._backlog, self._refused = bytearray(), False
+            self._encode_arrivals()
+            if not self._backlog:
+                return
+            self._refused = True
+            _append_whole(self._file, self._size, self._backlog)
+            self._size += len(self._backlog)
+            self._backlog = bytearray()
+            self._refused = False
+            self.unsaved_samples = self.lost_samples
+
+    def contents(self) -> tuple[int, bytes]:
+        """The recording so far: how many bytes of it the file holds, and the rest, which is still in memory."""
+        with self._flushing:
+            self._encode_arrivals()
+            return self._size, bytes(self._backlog)
 
     def sync(self) -> None:
         with self._syncing:
             if not self._file.closed:
+                size = self._size
                 os.fsync(self._file.fileno())
+                self.synced_size = size
 
     def close(self) -> None:
-        """The file is closed even if the last flush raises."""
+        """Write the footers and close the file. After an OSError it stays open, so that this can be tried again."""
         with self._flushing:
-            if self._file.closed:
-                return
-            try:
-                self.flush()
-                if not self._streams.keys() - {_LABELS, _TRIGGERS}:
-                    self._stream("float32")
-                for stream in self._streams.values():
-                    footer = _xml(first_timestamp=stream.first, last_timestamp=stream.last, sample_count=stream.count)
-                    self._backlog += framed(Tag.STREAM_FOOTER, stream.number, _info(footer))
-                self.flush()
-                self.sync()
-            finally:
-                with self._syncing:
-                    self._file.close()
+            if not self._has_footers:
+                self._encode_arrivals()
+                self._backlog += self._encoder.eeg_declaration()
+                self._backlog += self._encoder.footers()
+                self._has_footers = True
+            self.flush()
+            self.sync()
+            with self._syncing:
+                self._file.close()
 
-    def _joined(self) -> Iterator[_Arrival]:
-        """Arrivals joined into few chunks. Markers start a new one, which keeps their place among the samples."""
-        groups: list[list[_Arrival]] = []
-        for _ in range(len(self._arrivals)):
-            arrival = self._arrivals.popleft()
-            if arrival[2] or not groups:
-                groups.append([])
-            groups[-1].append(arrival)
-        for group in groups:
-            full = [arrival for arrival in group if len(arrival[1])] or group[:1]
-            yield np.concatenate([each[0] for each in full]), np.concatenate([each[1] for each in full]), group[0][2]
-
-    def _add_markers(self, markers: list[Marker]) -> None:
-        for has_sample, run in groupby(markers, lambda marker: marker.sample is not None):
-            rows, stamps = [], []
-            for marker in run:
-                texts = [text.encode(errors="replace") for text in (marker.label, str(marker.sample))[: 1 + has_sample]]
-                rows.append(struct.pack("<Bd", 8, marker.stamp) + b"".join(counted(len(text)) + text for text in texts))
-                stamps.append(marker.stamp)
-            # Markers are small, and worth keeping long after there is no room for samples.
-            if len(self._backlog) < MAX_BACKLOG_BYTES * 9 // 8:
-                self._add_chunk(_TRIGGERS if has_sample else _LABELS, np.array(stamps), b"".join(rows))
-
-    def _add_samples(self, samples: np.ndarray, stamps: np.ndarray) -> None:
-        form = _FORMATS.get(samples.dtype, "double64")
-        row = stamped(DTYPES[form], len(self._layout.channels))
-        step = _CHUNK_BYTES // row.itemsize
-        for start in range(0, len(stamps), step):
-            rows = np.empty(min(step, len(stamps) - start), row)
-            if len(self._backlog) >= MAX_BACKLOG_BYTES and self._refused:
-                self.lost_samples += len(rows)
-                continue
-            rows["stamp_bytes"], rows["stamp"] = 8, stamps[start : start + step]
-            rows["values"] = samples[start : start + step]
-            self._add_chunk(form, rows["stamp"], rows.tobytes())
-            self._since_boundary += len(rows)
-        if self._since_boundary >= _BOUNDARY_SECONDS * self._layout.rate:
-            self._backlog += framed(Tag.BOUNDARY, None, BOUNDARY)
-            self._since_boundary = 0
-
-    def _add_chunk(self, kind: str, stamps: np.ndarray, rows: bytes) -> None:
-        stream = self._stream(kind)
-        self._backlog += framed(Tag.SAMPLES, stream.number, counted(len(stamps)) + rows)
-        stream.first, stream.last = stream.first if stream.count else float(stamps[0]), float(stamps[-1])
-        stream.count += len(stamps)
-
-    def _stream(self, kind: str) -> _Stream:
-        if kind not in self._streams:
-            number = len(self._streams) + 1
-            self._streams[kind] = _Stream(number)
-            self._backlog += framed(Tag.STREAM_HEADER, number, _info(_described(kind, self._layout)))
-            # All stamps are on one clock already. Readers warn of a stream that has no offset at all.
-            self._backlog += framed(Tag.CLOCK_OFFSET, number, struct.pack("<dd", 0, 0))
-        return self._streams[kind]
+    def _encode_arrivals(self) -> None:
+        for batch in _joined([self._arrivals.popleft() for _ in range(len(self._arrivals))]):
+            if len(batch.stamps):
+                self._latest_stamp = float(batch.stamps[0])
+            self.unsaved_samples += len(batch.stamps)
+            self._backlog += self._encoder.commands(batch.commands, self._latest_stamp)
+            if len(self._backlog) < MAX_BACKLOG_BYTES * 9 // 8 or not self._refused:
+                self._backlog += self._encoder.markers(batch.markers)
+            if len(self._backlog) < MAX_BACKLOG_BYTES or not self._refused:
+                self._backlog += self._encoder.samples(batch.samples, batch.stamps)
+            else:
+                self.lost_samples += len(batch.stamps)
 
 
-def trim(path: Path) -> None:
-    """Remove the part of a chunk that a crash may have left at the end. rewp reads past it; pyxdf does not always."""
-    with path.open("r+b") as file:
-        if end := max((chunk.end for chunk in chunks(file)), default=0):
-            file.truncate(end)
+def append(path: Path, batches: Sequence[Batch]) -> None:
+    """Add commands and markers to a recording that is no longer being written.
+
+    A crash may have left part of a chunk at its end. That is removed, since other programs do not always read past it.
+    """
+    end, streams = 0, [0]
+    with path.open("rb") as file:
+        for chunk in chunks(file):
+            end = chunk.end
+            if chunk.tag == Tag.STREAM_HEADER:
+                streams.append(chunk.stream)
+    encoder = XdfEncoder(Layout(0, ()), first_stream=max(streams) + 1)
+    encoded = b"".join(encoder.commands(batch.commands, 0) + encoder.markers(batch.markers) for batch in batches)
+    with FileIO(path, "r+b") as file:
+        _append_whole(file, end, encoded + encoder.footers())
+        os.fsync(file.fileno())
 
 
-def _described(kind: str, layout: Layout) -> str:
-    name = layout.name or "rewp"
-    if kind in (_LABELS, _TRIGGERS):
-        name, stream_type, rate, form = f"{name}-{'markers' if kind == _LABELS else kind}", "Markers", 0, "string"
-        channels = [_xml(label=label) for label in ("label", "sample")[: 1 + (kind == _TRIGGERS)]]
-    else:
-        stream_type, rate, form = layout.type or "EEG", layout.rate, kind
-        channels = [_xml(label=channel.name, type=channel.type, unit=channel.unit) for channel in layout.channels]
-    fields = _xml(name=name, type=stream_type, channel_count=len(channels), nominal_srate=rate, channel_format=form)
-    return (
-        f"{fields}<desc><channels>{''.join(f'<channel>{channel}</channel>' for channel in channels)}</channels></desc>"
-    )
+def _append_whole(file: FileIO, size: int, data: bytes | bytearray) -> None:
+    """Write `data` after the first `size` bytes. If the disk refuses any of it, none of it stays."""
+    file.seek(size)
+    try:
+        done = 0
+        while done < len(data):
+            with memoryview(data)[done:] as rest:
+                done += file.write(rest)
+    except OSError:
+        file.seek(size)
+        raise
+    finally:
+        file.truncate()
 
 
-def _xml(**fields: object) -> str:
-    printable = {tag: "".join(filter(str.isprintable, str(value))) for tag, value in fields.items()}
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in printable.items())
-
-
-def _info(fields: str) -> bytes:
-    return f'<?xml version="1.0"?><info>{fields}</info>'.encode()
+def _joined(arrivals: list[Batch]) -> Iterator[Batch]:
+    """Arrivals joined into few batches. Markers and commands start a new one, which keeps their place in the order."""
+    groups: list[list[Batch]] = []
+    for arrival in arrivals:
+        if arrival.markers or arrival.commands or not groups:
+            groups.append([])
+        groups[-1].append(arrival)
+    for group in groups:
+        filled = [arrival for arrival in group if len(arrival.stamps)] or group[:1]
+        samples = np.concatenate([arrival.samples for arrival in filled])
+        stamps = np.concatenate([arrival.stamps for arrival in filled])
+        yield Batch(samples, stamps, group[0].markers, [], group[0].commands)

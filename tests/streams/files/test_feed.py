@@ -23,7 +23,7 @@ def test_a_replay_gives_the_whole_file_no_faster_than_asked(tmp_path):
 def test_a_pause_loses_nothing(tmp_path):
     feed = ReplayFeed(open_recording(write_brainvision(tmp_path / "a.vhdr", noise())), 100)
     first = feed.pull(10, 1)
-    feed.pause()
+    feed.hold(True)
     assert not len(feed.pull(10, 0.02).stamps)
-    feed.resume()
+    feed.hold(False)
     np.testing.assert_allclose(joined([first, *iter(lambda: feed.pull(None, 0.01), None)]).samples, noise())

@@ -11,7 +11,8 @@ from rewp.engine.engine import Engine
 from rewp.schema.markers import MarkerFields
 from rewp.streams.files import find_recordings, open_recording
 from rewp.streams.files.summary import summarise
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 from support.command import rewp
 from support.recordings import RATE, WRITERS, jumps, marked, noise, read_all, write_brainvision, write_muse
 

@@ -11,7 +11,8 @@ from rewp.common.errors import InputError
 from rewp.engine.engine import Engine
 from rewp.schema.markers import MarkerFields
 from rewp.streams.files import find_recordings, open_recording
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 from support.recordings import (
     NAMES,
     RATE,

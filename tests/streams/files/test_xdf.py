@@ -15,7 +15,7 @@ from rewp.schema.rigs import Rig
 from rewp.streams.files import open_recording
 from rewp.streams.files.xdf import writer as xdf_writer
 from rewp.streams.files.xdf.chunks import BOUNDARY
-from rewp.streams.files.xdf.writer import XdfWriter, trim
+from rewp.streams.files.xdf.writer import XdfWriter, append
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import (
     NAMES,
@@ -182,7 +182,7 @@ def test_a_session_cut_at_any_byte_opens(tmp_path):
     for size in range(data.index(b"</info>") + 7, len(data) + 1):
         path.write_bytes(data[:size])
         counts.append(sum(len(batch.stamps) for batch in open_recording(path).batches()))
-        trim(path)
+        append(path, [])
         eeg = [stream for stream in pyxdf.load_xdf(path)[0] if stream["info"]["type"] == ["EEG"]]
         assert sum(len(stream["time_stamps"]) for stream in eeg) == counts[-1]
     assert counts == sorted(counts)
@@ -218,7 +218,7 @@ def test_a_full_disk_leaves_a_whole_file_and_a_bounded_queue(tmp_path, monkeypat
 
 
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(xdf_writer, "VERSION", 99)
+    monkeypatch.setattr("rewp.streams.files.xdf.encoder.VERSION", 99)
     record(tmp_path / "run.xdf").close()
     with pytest.raises(InputError, match="newer rewp"):
         open_recording(tmp_path / "run.xdf")

@@ -10,9 +10,11 @@ from rewp.common.errors import InputError
 from rewp.engine.engine import Engine
 from rewp.learning.participant import ParticipantModel
 from rewp.schema.learner import TaskSettings
+from rewp.schema.markers import MarkerFields
 from rewp.schema.sessions import SimulatorSettings
 from rewp.streams.marker_file import read_setup
-from rewp.streams.runs import open_runs, play
+from rewp.streams.record import play
+from rewp.streams.runs import open_runs
 from rewp.streams.simulator.brain import Brain, Responses
 from rewp.streams.simulator.feed import SimulatedFeed
 from rewp.streams.simulator.files import write_simulation
@@ -118,7 +120,7 @@ def test_the_feed_plays_a_task_in_closed_loop(name):
     task = TaskSettings(name=name, trials=12)
     tutor, trials, batches = ParticipantModel(task=task), [], []
     feed = SimulatedFeed(SimulatorSettings(speed=10_000), task, tutor.next, lambda: 500.0)
-    engine = Engine(250, [channel.name for channel in feed.layout.channels], {}, tutor=tutor)
+    engine = Engine(250, [channel.name for channel in feed.layout.channels], {}, participant=tutor)
     for batch in iter(lambda: feed.pull(engine.wanted(), 0.01), None):
         engine.receive(batch.samples, batch.stamps, batch.markers)
         trials += [event for event in engine.events() if event.type == "trial"]
@@ -145,7 +147,7 @@ def test_the_feed_answers_feedback_on_the_clock():
         feed.pull(None, 0)
         now[0] = 11.0
         before = feed.pull(None, 0)
-        feed.react(11.0, reward)
+        feed.react(11.0, MarkerFields(event="feedback", reward=reward))
         now[0] = 12.0
         return joined([before, feed.pull(None, 0)])
 

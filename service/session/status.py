@@ -1,0 +1,125 @@
+"""The state of a live session: its thread keeps it, and publishes snapshots that any thread may read."""
+
+import math
+import threading
+import time
+from datetime import UTC, datetime
+
+from ...engine.engine import Engine
+from ...schema.markers import MarkerMap
+from ...schema.rigs import Rig
+from ...schema.sessions import Health
+from ...streams.commands import Command, MapChange, ModelChange, RunStart
+from ...streams.source import Batch, Feed
+from ..storage.recorder import Recorder
+from ..storage.records import RunRecord, SessionRecord
+from .publisher import Publisher
+from .verdict import judge
+from .views import SignalQuality
+from .watchdog import StreamWatchdog
+
+REFRESH_EVERY = 0.25
+"""The greatest age of a snapshot in seconds. An event or a marker brings a new one at once."""
+LABELS_NAMED = 8
+
+
+class SessionStatus:
+    def __init__(self, record: SessionRecord, engine: Engine, publisher: Publisher, recorder: Recorder) -> None:
+        self.record = record
+        self.snapshot = record
+        self.commands = 0
+        """How many commands have been recorded since this status was made."""
+        self.must_be_saved = threading.Event()
+        """Set when a restart could not find the session's recordings or settings without the new snapshot."""
+        self._publisher = publisher
+        self._recorder = recorder
+        self._samples = round(record.state.health.seconds * engine.signal.rate)
+        self._lost_elsewhere = max(0.0, record.state.health.lost_seconds - engine.lost_seconds)
+        """Losses that left no gap within a run, such as the end of one that a full disk cut off."""
+        self._quality = SignalQuality()
+        self._refresh_at = -math.inf
+        self._refreshed_seq = -1
+        self._changed = False
+
+    def begin_run(self, rig: Rig) -> None:
+        self.record.runs = [*self.record.runs, RunRecord()]
+        self.record.state.runs = len(self.record.runs)
+        self.record.state.rig = rig if self.record.state.channels else None
+        self.record.state.status = "running"
+        self._changed = True
+
+    def applied(self, command: Command, engine: Engine) -> Command:
+        """Note what a command changes, before the engine gets it. Returns it as this session records it."""
+        state = self.record.state
+        self.commands += 1
+        self._changed = True
+        match command:
+            case RunStart():
+                # Only a replay of another session brings its own maps.
+                marker_map = command.marker_map if command.session else state.request.marker_map
+                command = command.model_copy(
+                    update={"marker_map": marker_map, "session": state.id, "trials": engine.trials}
+                )
+                self._update_request(marker_map=marker_map)
+            case MapChange():
+                self._publisher.tell(*map_change_status(state.request.marker_map, command))
+                self._update_request(marker_map=command.marker_map)
+            case ModelChange():
+                self.record.models = [*self.record.models, (engine.trials, command.id)]
+                self._update_request(model=command.id, adapt=command.adapt)
+        return command
+
+    def count(self, batch: Batch) -> None:
+        self._samples += len(batch.stamps)
+        if batch.markers:
+            self._refresh_at = -math.inf
+
+    def is_stale(self) -> bool:
+        return self._publisher.events.seq != self._refreshed_seq or time.perf_counter() >= self._refresh_at
+
+    def refresh(self, engine: Engine, watchdog: StreamWatchdog, feed: Feed) -> None:
+        publisher, now = self._publisher, time.perf_counter()
+        decoder = self.snapshot.state.decoder
+        if engine.decoder and (publisher.events.seq != self._refreshed_seq or self._changed):
+            decoder = engine.decoder.state()
+        health = Health(
+            stream=watchdog.state,
+            storing=self._recorder.storing,
+            seconds=self._samples / engine.signal.rate,
+            lost_seconds=engine.lost_seconds + self._lost_elsewhere + self._recorder.lost_seconds,
+            poor_channels=self._quality.poor_channels(engine) if watchdog.state == "flowing" else {},
+            measured_rate=engine.monitor.measured_rate,
+            latency=publisher.latency,
+        )
+        state = self.record.state.model_copy(
+            update={
+                "seq": publisher.events.seq,
+                "trials": publisher.trials,
+                "rejected": publisher.rejected,
+                "labels": engine.translator.labels(),
+                "unmapped": engine.translator.unmapped(),
+                "health": health,
+                "decoder": decoder,
+            }
+        )
+        state.verdict = judge(state, publisher.recent, now)
+        self.snapshot = self.record.model_copy(
+            update={"state": state, "next_sample": feed.received or self._samples, "last_running": datetime.now(UTC)}
+        )
+        self._refresh_at = now + REFRESH_EVERY
+        self._refreshed_seq = publisher.events.seq
+        if self._changed:
+            self._changed = False
+            self.must_be_saved.set()
+
+    def _update_request(self, **changes: object) -> None:
+        self.record.state.request = self.record.state.request.model_copy(update=changes)
+
+
+def map_change_status(before: MarkerMap, change: MapChange) -> tuple[str, str]:
+    """The code and the message of the status that logs a change of the marker map."""
+    labels = [label for label in before | change.marker_map if before.get(label) != change.marker_map.get(label)]
+    named = ", ".join(map(repr, labels[:LABELS_NAMED])) + (" and more" if len(labels) > LABELS_NAMED else "")
+    if change.correction:
+        return "map_corrected", f"The marker map was corrected for {named or 'no label'}. That holds from the start."
+    return "map_changed", f"The marker map was changed for {named or 'no label'}. That holds from now on."
