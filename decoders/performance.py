@@ -33,7 +33,7 @@ trials. The first is high because it is tried again and again."""
 FAILURE_NATS, PROMISED_AUCS = 4.0, (0.6, 0.8)
 """A score is also weak once chance explains the trials so much better than the AUC that it promised. That is the lower
 end of the interval that won it trust, kept within these bounds."""
-BASE_RATE_TRIALS, BASE_RATE_CHANGE, BASE_RATE_SDS = 100, 0.15, 3.0
+BASE_RATE_TRIALS, BASE_RATE_CHANGE, BASE_RATE_SDS = 100, 0.15, 3.5
 """The share of wins in so many trials has left the model's if it differs by this much and so many standard errors."""
 
 DRIFT = (
