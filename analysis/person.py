@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -146,7 +147,6 @@ def _analyse_eeg(person: Person, dataset: Dataset, table: pd.DataFrame, threads:
     channels, rate = list(runs[0].channels), min(working_rate(run.rate) for run in runs)
     long = ComponentPreprocessor(channels, rate, rows, setup.report) if "components" in setup.report.analyses else None
     short = ErpPreprocessor(channels, rows, setup.report, setup.rewp) if "erp" in setup.report.analyses else None
-    eyes = _eye_topographies(person, dataset) if long else None
     missing = feed(list(filter(None, (long, short))), runs, table.iloc[rows], _within(progress, 0.1, 0.3))
 
     progress(0.3, "Removing artefacts")
@@ -156,13 +156,15 @@ def _analyse_eeg(person: Person, dataset: Dataset, table: pd.DataFrame, threads:
         del short  # Its epochs would otherwise stay in memory during the sweep.
     if long:
         with person.attempt(*DISCRIMINATION):
-            cleaned = _account(person, "philiastides", long.clean(missing, eyes), table)
+            cleaned = _account(
+                person, "philiastides", long.clean(missing, partial(_eye_topographies, person, dataset)), table
+            )
             _components(person, cleaned.epochs, threads, _within(progress, 0.35, 0.9))
 
 
-def _eye_topographies(person: Person, dataset: Dataset) -> np.ndarray | None:
+def _eye_topographies(person: Person, dataset: Dataset, good: list[int]) -> np.ndarray | None:
     try:
-        return cued_topographies(dataset.eyes) if dataset.eyes else None
+        return cued_topographies(dataset.eyes, good) if dataset.eyes else None
     except InputError as error:
         if dataset.eyes_asked_for:
             raise

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage, stats
 
+from ...calibration.eye_run import CHANNELS_PER_COMPONENT, MOST_COMPONENTS, EyeRun
 from ...common.channels import NEAR_EYES, above_eyes, find_channels
-from ...decoders.eyes import from_cued_run
-from ...engine.buffer import binned_signal
+from ...decoders.montage import Montage
 from ...streams.runs import Run
 from ..statistics import Numbers
 from .epochs import Epochs
@@ -19,10 +19,6 @@ MIN_BLINK, BLINK_SPREADS = 30.0, 5.0
 """A blink is larger than this many microvolts, and than this many robust standard deviations."""
 MIN_BLINKS = 5
 """Fewer would give a topography that is mostly the EEG of those trials."""
-MAX_COMPONENTS = 3
-"""Blinks, and saccades along two axes."""
-CHANNELS_PER_COMPONENT = 4
-"""Every component takes some of the brain's signal with it, and the more so the fewer the channels."""
 LEAST_NEW = 0.2
 """A cued topography counts if this much of its length remains beside the task's blinks."""
 MEASURED = (0.15, 0.4)
@@ -39,10 +35,9 @@ def find_blinks(epochs: Epochs) -> np.ndarray | None:
     return size > max(MIN_BLINK, BLINK_SPREADS * MAD_TO_SD * float(np.median(size)))
 
 
-def cued_topographies(eyes: Run) -> np.ndarray:
-    """(channels, up to 3): the topographies in a run of cued blinks and saccades, as calibration finds them."""
-    signal = binned_signal(eyes.rate, (batch.samples for batch in eyes.batches()))
-    return from_cued_run(signal.reshape(-1, len(eyes.channels))).T
+def cued_topographies(eyes: Run, good: list[int]) -> np.ndarray:
+    """(good channels, up to 3): the topographies of cued blinks and saccades, as calibration finds them."""
+    return EyeRun.read(eyes, eyes.channels).pick(good).components(Montage([eyes.channels[at] for at in good])).T
 
 
 def ocular_components(epochs: Epochs, blinks: np.ndarray | None, cued: np.ndarray | None) -> np.ndarray:
@@ -53,7 +48,7 @@ def ocular_components(epochs: Epochs, blinks: np.ndarray | None, cued: np.ndarra
     blink = _blink_component(epochs, blinks)
     if cued is None:
         return blink
-    count = min(MAX_COMPONENTS, len(cued) // CHANNELS_PER_COMPONENT) - blink.shape[1]
+    count = min(MOST_COMPONENTS, len(cued) // CHANNELS_PER_COMPONENT) - blink.shape[1]
     axes, lengths, _ = np.linalg.svd(cued - blink @ (blink.T @ cued), full_matrices=False)
     return np.hstack([blink, axes[:, lengths > LEAST_NEW][:, :count]])
 

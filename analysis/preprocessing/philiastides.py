@@ -1,5 +1,7 @@
 """The preprocessing of Philiastides et al. (2010), which prepares epochs for the single-trial components."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import signal
 
@@ -47,10 +49,10 @@ class ComponentPreprocessor:
         nearest_samples = np.round(onsets * segment.rate) / segment.rate
         cut_epochs(self.filtered(segment), segment.rate, nearest_samples, self._times, self._epochs.data[trials])
 
-    def clean(self, missing: np.ndarray, eyes: np.ndarray | None) -> Cleaned:
+    def clean(self, missing: np.ndarray, cued: Callable[[list[int]], np.ndarray | None]) -> Cleaned:
         """Drop bad channels, take the average reference, project out the eyes and reject, all in place.
 
-        `missing` is (trials, channels). `eyes` is (channels, n): the topographies of a run of cued eye movements.
+        `missing` is (trials, channels). Given the good channels, `cued` gives the topographies of an eye run on them.
         """
         epochs = self._epochs
         bad = bad_channels(epochs.data, missing)
@@ -62,8 +64,8 @@ class ComponentPreprocessor:
             referenced[:] = reference @ epoch[good]
 
         task = Epochs(data, epochs.rate, names, epochs.rows)
-        blinks = find_blinks(task)
-        ocular = ocular_components(task, blinks, None if eyes is None else reference @ eyes[good]).astype(np.float32)
+        blinks, eyes = find_blinks(task), cued(good)
+        ocular = ocular_components(task, blinks, None if eyes is None else reference @ eyes).astype(np.float32)
         for epoch in data:
             epoch -= ocular @ (ocular.T @ epoch)
 
