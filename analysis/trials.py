@@ -15,7 +15,7 @@ from ..learning.fitting.hindsight import Errors, prediction_errors
 from ..learning.models.offers import Offers
 from ..learning.trial import Trial
 from ..schema.events import StatusEvent, TrialEvent, metadata_columns, settled_trials
-from ..streams.runs import play
+from ..streams.record import play
 from ..streams.study import Dataset
 from .behaviour.choices import stays
 from .conditions import error_groups, showings
