@@ -9,9 +9,10 @@ from concurrent.futures import wait
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from ..schema.events import Event
-from .asynchronous import AsyncClient, File, Ref
+from .asynchronous import AsyncClient
 from .clock import ClockOffset
 from .errors import ServiceError
+from .references import File, Ref
 from .sender import AsyncSender
 
 P = ParamSpec("P")
@@ -113,6 +114,23 @@ class Client(_BlockingWrapper[AsyncClient]):
     download_model = _blocking(AsyncClient.download_model)
     calibrate = _blocking(AsyncClient.calibrate)
     report = _blocking(AsyncClient.report)
+    use_model = _blocking(AsyncClient.use_model)
+    task_token = _blocking(AsyncClient.task_token)
+    log = _blocking(AsyncClient.log)
+    plugins = _blocking(AsyncClient.plugins)
+    uploads = _blocking(AsyncClient.uploads)
+    change_upload = _blocking(AsyncClient.change_upload)
+    delete_upload = _blocking(AsyncClient.delete_upload)
+    delete_model = _blocking(AsyncClient.delete_model)
+    export = _blocking(AsyncClient.export)
+    setups = _blocking(AsyncClient.setups)
+    save_setup = _blocking(AsyncClient.save_setup)
+    export_setup = _blocking(AsyncClient.export_setup)
+    import_setup = _blocking(AsyncClient.import_setup)
+    delete_setup = _blocking(AsyncClient.delete_setup)
+    participants = _blocking(AsyncClient.participants)
+    participant = _blocking(AsyncClient.participant)
+    delete_participant = _blocking(AsyncClient.delete_participant)
 
     def sender(self, session: Ref, clock: Callable[[], float] = time.perf_counter, limit: int = 256 << 20) -> Sender:
         """Connect to send markers and EEG stamped by `clock`. In an outage, up to `limit` bytes are kept."""

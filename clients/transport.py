@@ -5,6 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
@@ -17,7 +18,8 @@ from ..schema.limits import MAX_MESSAGE_BYTES
 from .errors import ServiceError, UnreachableError
 
 RETRY_SECONDS = 0.5
-CONFLICT = 409
+"""The wait between tries while the service is away."""
+NOT_FOUND, CONFLICT = 404, 409
 T = TypeVar("T")
 _adapter = functools.cache(TypeAdapter)
 
@@ -79,6 +81,18 @@ class Transport:
                 return _adapter(shape).validate_json(await response.aread() or "null")
             except ValidationError:
                 raise ServiceError(f"{self.url} does not answer as rewp does: check the address") from None
+
+    async def save(self, path: str, to: str | os.PathLike[str]) -> Path:
+        """Download a file. If that breaks off, what was at `to` stays as it was."""
+        partial = Path(f"{os.fspath(to)}.partial")
+        try:
+            async with self.stream("GET", path) as response:
+                with partial.open("wb") as file:
+                    async for block in response.aiter_bytes():
+                        file.write(block)
+            return partial.replace(to)
+        finally:
+            partial.unlink(missing_ok=True)
 
     @asynccontextmanager
     async def socket(self, path: str) -> AsyncGenerator[ClientConnection]:

@@ -12,6 +12,7 @@ from .markers import MarkerMap
 from .neural import Quality, RewpSettings
 from .report import ReportSettings
 from .rigs import Rig
+from .sessions import SameEeg
 
 Ids = Annotated[list[Name], Field(max_length=100)]
 Labels = Annotated[Ids, BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])]
@@ -48,6 +49,8 @@ class Upload(ResponseModel):
     """Why the logs cannot be joined to the runs. Until `log` or `marker_map` mends it, the upload cannot be used."""
     unused: list[str] = []
     """The names of files that are no part of a recording, and neither a marker file nor a log."""
+    same_eeg: SameEeg | None = None
+    """The sessions that replayed it, and their copies. Filled in by `GET /v1/recordings/{id}`, and null elsewhere."""
 
 
 class UploadChanges(RequestModel):

@@ -16,6 +16,7 @@ from ...schema.base import Name
 from ...schema.catalog import MarkerFile
 from ...schema.jobs import StoredModel, Upload, UploadChanges
 from ...schema.limits import MAX_NAME, MAX_UPLOAD_FILES
+from ...schema.sessions import SameEeg
 from ...streams.marker_file import read_setup
 from ..service import Service
 from ..storage.library import plain_name
@@ -100,7 +101,9 @@ def list_recordings(service: Running, page: Paging, participant: str | None = No
 
 @router.get("/recordings/{id}", tags=["recordings"])
 def recordings(service: Running, id: str) -> Upload:
-    return service.library.upload(id)
+    upload = service.library.upload(id)
+    upload.same_eeg = SameEeg(sessions=[entry.id for entry in service.listing.entries(origin=id)])
+    return upload
 
 
 @router.patch("/recordings/{id}", tags=["recordings"])

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...common.errors import BusyError, ConflictError, InputError, NotFoundError
 from ...schema.base import explain
+from ..storage.removal import RemovalError
 
 STATUSES = {NotFoundError: 404, ConflictError: 409, BusyError: 429}
 
@@ -24,7 +25,7 @@ class Problem(BaseModel):
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Refused. `detail` names the cause and the remedy."},
-    507: {"model": Problem, "description": "The disk refuses writes."},
+    507: {"model": Problem, "description": "The disk refuses to write or to delete."},
 }
 
 
@@ -44,6 +45,10 @@ def answer_problems(app: FastAPI) -> None:
         if first["type"] == "json_invalid":
             return problem(400, f"The body is not valid JSON: {first.get('ctx', {}).get('error')}. Correct it.")
         return problem(422, f"{explain(error)}. /docs describes each field.")
+
+    @app.exception_handler(RemovalError)
+    async def not_removed(request: Request, error: RemovalError) -> Response:
+        return problem(507, str(error))
 
     @app.exception_handler(OSError)
     @app.exception_handler(sqlite3.OperationalError)

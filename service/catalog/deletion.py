@@ -86,7 +86,7 @@ def clear_leftovers(folder: DataFolder, store: Store) -> None:
         try:
             remove(path)
         except OSError as error:
-            log.error("%s is left over, and cannot be removed: %s", path, error)
+            log.error("%s", error)
 
 
 def _own_folders(folder: DataFolder, kind: str) -> Iterator[Path]:

@@ -34,6 +34,6 @@ def test_javascript(open_page, server, client):
 
 
 def test_every_call_of_the_python_clients_is_listed():
-    calls = {name for name in vars(clients.AsyncClient) if not name.startswith("_")}
-    assert calls == {name for name in vars(clients.Client) if not name.startswith("_")}
+    calls = {name for name in dir(clients.AsyncClient) if not name.startswith("_")}
+    assert calls == {name for name in dir(clients.Client) if not name.startswith("_")}
     assert [name for name in calls if f"`{name}(" not in MANUAL] == []

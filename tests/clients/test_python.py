@@ -166,3 +166,24 @@ def test_a_backlog_is_bounded_and_delivered_once_the_session_goes_on(client):
                 sender.push(noise(1), start + second)
         client.carry_on(session)
     assert client.stop(session).health.seconds == 3
+
+
+def test_setups_and_participants(client, tmp_path):
+    client.save_setup("Lab A/B", eeg=INGEST, rig={"delay": 0.01})
+    saved = client.save_setup("lab a/b", eeg=INGEST, rig={"delay": 0.02})
+    client.export_setup("Lab A/B", tmp_path / "lab.json")
+    client.delete_setup(saved)
+    with pytest.raises(ServiceError, match="no set-up"):
+        client.open("Lab A/B")
+    assert client.import_setup(tmp_path / "lab.json").request == saved.request
+
+    session = client.open("Lab A/B", participant="set/up")
+    assert session.request.rig.delay == 0.02
+    assert [each.id for each in client.sessions(search="T/U", status="running", limit=5)] == [session.id]
+    assert client.task_token(session) is None
+    client.note(session, "cap size 56")
+    assert "cap size 56" in [event.message for event in client.log(client.stop(session))]
+    assert client.participants("set/up")[0].sessions == len(client.participant("set/up").sessions) == 1
+    client.delete_participant("set/up")
+    client.delete_setup("Lab A/B")
+    assert client.sessions(participant="set/up") == []

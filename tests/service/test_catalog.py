@@ -110,6 +110,7 @@ def test_a_session_names_what_else_holds_its_eeg_and_deleting_it_leaves_those(se
     server.act(second, "stop")
     server.events(third := server.act(second, "decode")["id"])
     assert server.state(first)["same_eeg"] == {"sessions": [third, second], "recordings": [upload["id"]]}
+    assert server.call("GET", f"/v1/recordings/{upload['id']}")["same_eeg"]["sessions"] == [third, second, first]
 
     server.call("DELETE", f"/v1/sessions/{second}")
     server.call("DELETE", f"/v1/recordings/{upload['id']}")
