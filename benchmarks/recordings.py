@@ -23,9 +23,9 @@ import psutil
 
 from rewp.engine.marker import Marker
 from rewp.streams.files import open_recording
+from rewp.streams.files.brainvision_writer import BrainVisionWriter
 from rewp.streams.files.xdf.writer import XdfWriter
 from rewp.streams.simulator.files import write_simulation
-from rewp.streams.simulator.writer import BrainVisionWriter
 from rewp.streams.source import Batch
 
 WIDTH, CAP = 64, 2 << 30

@@ -15,11 +15,11 @@ from ...learning.participant import ParticipantModel
 from ...learning.tasks import DEFAULT_TASK, TASKS, own_settings
 from ...learning.tasks.reversal import SYMBOLS
 from ...schema.learner import TaskSettings
+from ..files.brainvision_writer import BrainVisionWriter
 from ..files.grid import SIMULATED
 from .brain import Brain, Responses
 from .head import DEFAULT_CHANNELS, DEFAULT_RATE, Head
 from .trials import LEAD_IN, Played, play_trial, stage
-from .writer import BrainVisionWriter
 
 _RUN_TRIALS = 100
 _EYES_SITTING = 2**31
