@@ -32,7 +32,7 @@ def create_app(service: Service, settings: Settings) -> FastAPI:
         responses=DOCUMENTED,
     )
     app.state.service = service
-    credentials = Credentials(settings.token, kept_secret(service.folder.path / "task-key")) if settings.token else None
+    credentials = Credentials(settings.token, kept_secret(service.folder.task_key)) if settings.token else None
     app.state.credentials = credentials
     # `AccessControl` checks the token. This only gives the reference its Authorize button.
     authorize = [Security(HTTPBearer(auto_error=False))] if settings.token else []

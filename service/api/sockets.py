@@ -137,6 +137,8 @@ async def _send_traces(outlet: Outlet, session: LiveSession, viewer: Viewer) -> 
 async def _take(socket: WebSocket, session: LiveSession, eeg: bytes | None, text: str) -> None:
     session.require_running()
     if eeg is not None:
+        if socket.scope.get("task_only"):
+            raise InputError("A task token may send markers, but no EEG. Use the service's token.")
         session.feed.push(eeg)
         while not session.feed.has_room():  # Not reading slows the sender down.
             await asyncio.sleep(0.02)

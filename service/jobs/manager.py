@@ -84,7 +84,7 @@ class Jobs:
         if job.status != "done":
             raise ConflictError(job.error or f"The {kind} is still being written. Ask again when it is done.")
         name = name or next(iter(job.files), "")
-        path = self._place(kind, job.id) / name
+        path = self._folder.output(kind, job.id) / name
         if name not in job.files or not path.is_file():
             raise NotFoundError(f"The {kind} has no file {name[:80]!r}. Its `files` lists them.")
         return path
@@ -92,7 +92,7 @@ class Jobs:
     def delete(self, kind: OutputKind, id: str) -> None:
         if self.get(kind, id, Output).status == "running":
             raise ConflictError(f"The {kind} is still being written. Delete it when it is done.")
-        remove(self._place(kind, id))
+        remove(self._folder.output(kind, id))
         self._forget(kind, id)
 
     @contextmanager
@@ -106,12 +106,9 @@ class Jobs:
         }
         with ExitStack() as on_leaving:
             for kind, id in outputs:
-                remove(self._place(kind, id))
+                remove(self._folder.output(kind, id))
                 on_leaving.callback(self._forget, kind, id)
             yield
-
-    def _place(self, kind: OutputKind, id: str) -> Path:
-        return self._folder.path / f"{kind}s" / id
 
     def _forget(self, kind: str, id: str) -> None:
         self._store.erase(id)
@@ -125,7 +122,7 @@ class Jobs:
             people = self._inputs.people(request)
             job.name = request.name or _name_for(people)
             job.participants = [person.name for person in people]
-            folder = self._place(kind, job.id)
+            folder = self._folder.output(kind, job.id)
             arguments = people, request, job.name, folder / file_stem(f"{kind} {job.name}")
 
             def write_files(progress: Progress) -> dict[str, Any]:

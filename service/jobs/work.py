@@ -25,6 +25,7 @@ def calibrate(
         horizon=request.horizon,
         priors=[Model.from_bytes(prior) for prior in priors],
         eyes=_cued_run(eyes.runs()) if eyes else None,
+        rewp=person.setup.rewp,
         progress=progress,
     ).to_bytes()
 

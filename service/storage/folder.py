@@ -1,4 +1,4 @@
-"""Where things lie in the data folder. Every name in it is the service's own, never a request's."""
+"""The layout of the data folder. Its paths are made of ids that the service drew, and never of a request's text."""
 
 import hashlib
 import secrets
@@ -57,6 +57,10 @@ class DataFolder:
         return self.path / "token"
 
     @property
+    def task_key(self) -> Path:
+        return self.path / "task-key"
+
+    @property
     def scratch(self) -> Path:
         return self.path / "rewp-scratch"
 
@@ -66,5 +70,6 @@ class DataFolder:
     def upload(self, id: str) -> Path:
         return self.path / "recordings" / id
 
-    def report(self, id: str) -> Path:
-        return self.path / "reports" / id / "report.html"
+    def output(self, kind: str, id: str) -> Path:
+        """The folder of a report or an export."""
+        return self.path / f"{kind}s" / id

@@ -1,7 +1,7 @@
 """Brings the database of an earlier release to the present format.
 
-Format 2 indexes the sessions. It also stores where each session's EEG came from, whose data each model was fitted to,
-and each report's name and files. Every listed document is written again with the present fields.
+Format 2 indexes the sessions. It also stores each session's verdict and where its EEG came from, whose data each model
+was fitted to, and each report's name and files. Every listed document is written again with the present fields.
 """
 
 import logging
@@ -35,6 +35,7 @@ def _from_format_1(store: Store, folder: DataFolder) -> Iterator[tuple[str, str,
         record = store.get("session", id, SessionRecord)
         record.state.origin = origins[id] = record.state.origin or _origin(record.state, origins)
         record.state.verdict = judge(record.state)
+        record.state.verdict = judge(record.state)
         participants[id] = record.state.participant
         yield "session", id, record
 
@@ -48,7 +49,7 @@ def _from_format_1(store: Store, folder: DataFolder) -> Iterator[tuple[str, str,
     for upload in store.newest_first("recording", Upload):
         yield "recording", upload.id, upload
     for report in store.newest_first("report", Output):
-        if (page := folder.path / "reports" / report.id / "report.html").exists():
+        if (page := folder.output("report", report.id) / "report.html").exists():
             report.created = datetime.fromtimestamp(page.stat().st_mtime, UTC)
             report.participants = named(report.sources)
             report.name = f"{', '.join(report.participants)} {report.created:%Y-%m-%d}".strip()

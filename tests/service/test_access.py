@@ -11,7 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from support.command import rewp
-from support.sender import INGEST, Experiment
+from support.sender import INGEST, Experiment, eeg_message
 from support.server import Server
 
 TOKEN, OUTSIDE = "s3cret-t0ken", "https://board.example"
@@ -58,6 +58,8 @@ def test_a_task_token_runs_its_own_sessions_task_and_nothing_else(guarded):
             guarded.socket(id, route, additional_headers=headers)
     with guarded.socket(id, "ingest", additional_headers=headers) as socket:
         assert "ready" in socket.recv(20)
+        socket.send(eeg_message(Experiment(1).eeg, 0))
+        assert "no EEG" in socket.recv(20)
 
     moved = token.replace(id, guarded.session)
     assert guarded.stranger.get(f"/v1/sessions/{guarded.session}", params={"token": moved}).status_code == 401

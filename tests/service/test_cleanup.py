@@ -66,7 +66,7 @@ def test_a_calibration_and_a_deletion_at_once_never_both_succeed(server):
             if job.result().is_success:
                 # One trial is too few, so the job may have failed, and let go, before the deletion came.
                 error = server.finished("calibrations", job.result().json())["error"]
-                assert "trial" in error
+                assert "one class only" in error
                 assert deletion.result().status_code in (204, 409)
             else:
                 assert (job.result().status_code, deletion.result().status_code) in ((404, 204), (409, 204))
@@ -107,7 +107,7 @@ def test_a_restart_on_a_full_disk_lets_room_be_made(tmp_path, ending):
         assert listed == [(last, "stopped" if ending == "stop" else "interrupted"), (old, "stopped")]
         server.call("DELETE", f"/v1/sessions/{old}")
         assert server.act(last, "continue")["status"] == "running"
-        assert len(server.trials(last)) == 4
+        assert [trial["status"] for trial in server.trials(last)[:4]] == ["ok"] * 4
 
 
 def test_a_log_that_nobody_reads_stops_neither_sessions_nor_requests(tmp_path):

@@ -6,11 +6,17 @@ after 6 of its 12 trials. `served.json` has that release's answers, by route.
 """
 
 import json
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from rewp.schema.jobs import Output
+from rewp.service.storage.folder import DataFolder
+from rewp.service.storage.migrations import migrate
+from rewp.service.storage.store import FORMAT_VERSION, Store
 from support.command import decode
 from support.server import Server
 from support.signals import of_type
@@ -68,3 +74,29 @@ def test_its_recording_and_model_give_the_same_estimates(released):
     markers, model = folder / "recordings" / UPLOAD / "markers.toml", folder.parent / "p01.rewp"
     from_files = decode(folder / "sessions" / REPLAY / "run-01.xdf", "--markers", markers, "--model", model)
     assert probabilities(from_files) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_migration_fills_in_what_format_1_lacked(released):
+    state = released.state(REPLAY)
+    assert (state["origin"], state["same_eeg"]["recordings"], state["verdict"]["level"]) == (UPLOAD, [UPLOAD], "ended")
+    assert [model["participant"] for model in released.call("GET", "/v1/models")] == ["p01", None]
+    data = released.call("GET", "/v1/participants/p01")
+    assert (len(data["models"]), data["recordings"][0]["id"]) == (2, UPLOAD)
+    with closing(sqlite3.connect(released.data / "rewp.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+
+
+def test_a_report_of_format_1_keeps_its_files(tmp_path):
+    """The archive has no report, which would be most of its size. One is added here as that release stored it."""
+    data, id = unpack(tmp_path) / "data", "0123456789ab"
+    (data / "reports" / id).mkdir(parents=True)
+    for name in ("report.html", "report.json", "report.csv"):
+        (data / "reports" / id / name).write_text("{}", encoding="utf-8")
+    job = {"id": id, "status": "done", "progress": 1, "step": "Done", "error": None, "sources": [REPLAY]}
+    with closing(sqlite3.connect(data / "rewp.sqlite")) as database, database:
+        database.execute("INSERT INTO documents VALUES ('report', ?, ?)", (id, json.dumps(job)))
+
+    with closing(Store(data / "rewp.sqlite")) as store:
+        migrate(store, DataFolder(data))
+        report = store.get("report", id, Output)
+    assert (report.files, report.participants) == (["report.html", "report.csv", "report.json"], ["p01"])
