@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..common.errors import InputError
 from ..schema.learner import Knowledge, LoopMode, NextItem, Steering, TaskSettings
 from .knowledge.monitor import KnowledgeMonitor
+from .knowledge.snapshot import KnowledgeSnapshot
 from .models.choice_model import ChoiceModel, Learned
 from .sham import LoopInput
 from .tasks import TASKS, own_settings
@@ -32,13 +33,18 @@ class ParticipantModel:
         task: TaskSettings | None = None,
         loop: LoopMode = "eeg",
         yoked: Sequence[Neural | None] = (),
+        remembered: KnowledgeSnapshot | None = None,
+        days_away: float = 0,
     ) -> None:
+        """`rewards` are those that the task may pay. `remembered` is a `snapshot` that was taken `days_away` ago."""
         self.loop: LoopMode = loop
         self._choices = ChoiceModel(learner, rewards if len(rewards) or not task else [0, 1])
         settings = own_settings(task) if task else None
         self._input = LoopInput(loop, yoked, settings.seed if settings else 0)
         self._taught = settings.taught() if settings else {}
         self._monitor = KnowledgeMonitor(len(self._taught), (settings or TaskSettings(name="none")).mastery)
+        if remembered:
+            self._monitor.tracker.restore(remembered, days_away, self._taught)
         self._knowledge: Knowledge | None = None
         self._steering: Steering | None = None
         self._rewarded = False
@@ -99,6 +105,10 @@ class ParticipantModel:
 
     def knowledge(self) -> Knowledge | None:
         return self._knowledge
+
+    def snapshot(self) -> KnowledgeSnapshot | None:
+        """What the participant knows, for a later session to start from. None if they have met no item."""
+        return self._monitor.tracker.snapshot()
 
     def _correct(self, trial: Trial) -> bool | None:
         return None if trial.reward is None else trial.reward > self._choices.scale.middle

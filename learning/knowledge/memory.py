@@ -10,6 +10,8 @@ import numpy as np
 
 DELAY = 100
 """The trials after which an item must still be known to count as retained."""
+TRIALS_A_DAY = 17_280
+"""At five seconds a trial."""
 
 
 class MemoryParameters(NamedTuple):
@@ -30,6 +32,8 @@ class MemoryParameters(NamedTuple):
     slip: np.ndarray
     elimination: np.ndarray
     """The chance of ruling out an option that is known to be wrong."""
+    overnight: np.ndarray
+    """The power to which the usual chance of recall after days away is raised. Above 1, the person forgets faster."""
 
     def pick(self, which: np.ndarray) -> "MemoryParameters":
         return MemoryParameters(*(values[which] for values in self))
@@ -37,7 +41,7 @@ class MemoryParameters(NamedTuple):
 
 def candidates(count: int) -> MemoryParameters:
     """Persons spread evenly over a broad prior, by the additive recurrence on the generalised golden ratio."""
-    size, root = len(MemoryParameters._fields), 2.0
+    size, root = len(MemoryParameters._fields) - 1, 2.0
     for _ in range(30):
         root = (1 + root) ** (1 / (size + 1))
     u = (0.5 + np.outer(root ** -np.arange(1.0, size + 1), np.arange(count))) % 1
@@ -56,6 +60,8 @@ def candidates(count: int) -> MemoryParameters:
         savings=u[7],
         slip=between(0.002, 0.12, u[8]),
         elimination=1 - u[9] ** 2,
+        # It plays no part within a session, so it has a sequence of its own and leaves the others as even as can be.
+        overnight=between(0.25, 8, np.arange(count) * 2**0.5 % 1),
     )
 
 
@@ -75,6 +81,15 @@ def unmet(person: MemoryParameters) -> Trace:
 def recall(person: MemoryParameters, trace: Trace, delay: float = 0) -> np.ndarray:
     """The probability that the item is known after a further delay."""
     return trace.held * (1 + (trace.lag + delay) / trace.stability) ** -person.steepness
+
+
+def after_break(person: MemoryParameters, trace: Trace, days: float, retrievability: float) -> Trace:
+    """The trace after time away, of which FSRS says that an item outlasts it with the chance `retrievability`.
+
+    The first minutes of a break fade an item as trials would. Beyond `DELAY` trials, FSRS takes over.
+    """
+    lag = trace.lag + min(days * TRIALS_A_DAY, DELAY)
+    return Trace(trace.held * retrievability**person.overnight, trace.stability, lag)
 
 
 def lucky(person: MemoryParameters, options: int, excluded: np.ndarray) -> np.ndarray:

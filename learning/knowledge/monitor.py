@@ -23,8 +23,9 @@ class KnowledgeMonitor:
     def observe(self, stimulus: str, trial: Trial, correct: bool | None, neural: Neural | None) -> Knowledge:
         """`correct` is None if there was no feedback: then the trial only takes time."""
         if trial.block != self._block:
+            if self._block is not None:
+                self.tracker.start_afresh()
             self._block, self._trials = trial.block, 0
-            self.tracker.start_afresh()
         self._trials += 1
         p_guess = None
         if correct is None:

@@ -1,16 +1,18 @@
 """Bayesian knowledge tracing: which items a participant knows, from answers, response times and the EEG."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import exp, log
 
 import numpy as np
+from scipy.special import softmax
 
 from ..recent import Recent
 from ..trial import Neural, Trial
 from . import memory
 from .guess_regressor import GuessRegressor
 from .memory import MemoryParameters, Trace
+from .snapshot import KnowledgeSnapshot, RememberedItem, reviewed
 
 CANDIDATES = 1024
 """How many settings of the memory model's parameters are followed side by side."""
@@ -25,6 +27,10 @@ TEMPER = 0.8
 MISTAKES_REMEMBERED = 3
 OPTIONS_EXAMINED = 8
 """Of a longer list of options, this many stand for the rest when working out which can be ruled out."""
+EVIDENCE_CARRIED = 0.3
+"""The share of each candidate's log likelihood that a later session starts from, which keeps enough of them in play."""
+REVIEWS_KEPT = 30
+"""The most showings of an item in one session that count for its long-term memory."""
 UNMET = -1
 """The row that stands for any item not yet shown."""
 
@@ -35,6 +41,9 @@ class _Item:
     showings: int = 0
     missed: tuple[str, ...] = ()
     """The wrong answers that were given last."""
+    answer: str | None = None
+    recalled: tuple[bool, ...] = ()
+    """For each showing in this session, whether the answer was probably known."""
 
 
 class KnowledgeTracker:
@@ -51,6 +60,7 @@ class KnowledgeTracker:
         self._last_shown = np.zeros(capacity + 1)
         self._items: dict[str, _Item] = {}
         self._owners: Recent[str, str] = Recent()
+        self._remembered: dict[str, RememberedItem] = {}
         self._now = 0
         self._slowness = GuessRegressor(threshold=2)
         # Tested on every trial and in two ways, the EEG must clear a higher bar.
@@ -73,6 +83,44 @@ class KnowledgeTracker:
         """The old names stand for new items. What is known of the person stays."""
         self._items.clear()
         self._owners.clear()
+        self._remembered.clear()
+
+    def restore(self, snapshot: KnowledgeSnapshot, days_away: float, taught: Mapping[str, str]) -> None:
+        """Start from an earlier session. If the task lists its items in `taught`, only those are followed."""
+        self._evidence = EVIDENCE_CARRIED * np.array(snapshot.evidence)
+        self._weights = softmax(self._evidence)
+        self._remembered = {stimulus: item.later(days=max(days_away, 0)) for stimulus, item in snapshot.items.items()}
+        for stimulus, item in list(self._remembered.items()):
+            if taught and stimulus not in taught:
+                continue
+            if taught and item.answer not in (None, taught[stimulus]):
+                del self._remembered[stimulus]
+                continue
+            row = self._free_row()
+            self._items[stimulus] = _Item(row, item.showings, answer=item.answer)
+            if item.answer is not None:
+                self._owners[item.answer] = stimulus
+            trace = Trace(np.array(item.held), np.array(item.stability), np.array(item.lag))
+            trace = memory.after_break(self._persons, trace, item.long_term.days, item.long_term.retrievability())
+            self._traces[row, 0], self._traces[row, 1] = trace.held, trace.stability
+            self._last_shown[row] = self._now - trace.lag
+
+    def snapshot(self) -> KnowledgeSnapshot | None:
+        """What is known now, with the remembered items that this session did not show. None if there is nothing."""
+        items = {stimulus: item.later(trials=self._now) for stimulus, item in self._remembered.items()}
+        for stimulus, item in self._items.items():
+            if item.recalled:
+                before, trace = items.pop(stimulus, None), self._trace(stimulus)
+                items[stimulus] = RememberedItem(
+                    answer=item.answer,
+                    held=float(trace.held @ self._weights),
+                    stability=exp(np.log(trace.stability) @ self._weights),
+                    lag=float(trace.lag),
+                    showings=item.showings,
+                    long_term=reviewed(before and before.long_term, item.recalled),
+                )
+        evidence = (self._evidence - self._evidence.max()).round(2).tolist()
+        return KnowledgeSnapshot(items=items, evidence=evidence) if items else None
 
     def wait(self, trials: int = 1) -> None:
         """Let trials pass that show nothing of any item, or take them back."""
@@ -96,15 +144,18 @@ class KnowledgeTracker:
 
         item = self._items.pop(stimulus, None) or _Item(self._free_row())
         self._items[stimulus] = item
+        p_guess = min(max(1 - float(knew @ self._weights), 0), 1)
         item.showings += 1
+        item.recalled = (*item.recalled, p_guess < 0.5)[:REVIEWS_KEPT]
         if correct and trial.choice is not None:
             self._owners[trial.choice] = stimulus
+            item.answer = trial.choice
         elif trial.choice is not None:
             item.missed = (*item.missed, trial.choice)[-MISTAKES_REMEMBERED:]
         self._traces[item.row] = memory.shown(persons, trace, knew, correct)[:2]
         self._last_shown[item.row] = self._now
         self._now += 1
-        return min(max(1 - float(knew @ self._weights), 0), 1)
+        return p_guess
 
     def sample(self, stimuli: Iterable[str]) -> tuple[MemoryParameters, Trace]:
         """Equally likely persons, and under each the traces of these items, met or not: (items, persons)."""
@@ -134,8 +185,7 @@ class KnowledgeTracker:
 
     def _reweigh(self, likelihood: np.ndarray) -> None:
         self._evidence = EVIDENCE_KEPT * self._evidence + TEMPER * np.log(likelihood)
-        weights = np.exp(self._evidence - self._evidence.max())
-        self._weights = weights / weights.sum()
+        self._weights = softmax(self._evidence)
 
     def _revise(
         self, knew: np.ndarray, values: dict[GuessRegressor, float | None], trusted: GuessRegressor
