@@ -4,10 +4,11 @@ import json
 import uuid
 from urllib.parse import quote
 
+import pylsl
 import pytest
 
 from support.sender import INGEST, Experiment
-from support.server import marker_map
+from support.server import marker_map, until
 from support.signals import MAP
 
 
@@ -156,3 +157,18 @@ def test_the_registries_are_listed(server):
     assert "williams" in names["learners"]
     assert [task["name"] for task in names["task_info"]] == names["tasks"]
     assert "paper" in server.refusal(422, "POST", "/v1/calibrations", {"sessions": ["x"], "method": "os:system"})
+
+
+def test_a_stream_that_a_session_records_is_shown_as_busy(server, code):
+    name = f"busy-{uuid.uuid4().hex[:8]}"
+    outlets = [pylsl.StreamOutlet(pylsl.StreamInfo(name, "Markers", 1, 0, "string", f"{name}-{n}")) for n in "ab"]
+    id = server.open(loop="behaviour", participant=code, markers={"lsl": name, "source_id": f"{name}-a"})
+
+    def users():
+        found = {
+            each["source_id"]: each["used_by"] for each in server.call("GET", "/v1/streams") if each["name"] == name
+        }
+        return len(found) == len(outlets) and found
+
+    assert until(users) == {f"{name}-a": [{"session": id, "participant": code}], f"{name}-b": []}
+    server.act(id, "stop")

@@ -1,6 +1,7 @@
 """Uploads, calibrations and reports over REST."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -84,3 +85,26 @@ def test_an_incomplete_upload_is_refused_without_the_servers_paths(server, simul
     message = server.refusal(400, "POST", "/v1/recordings", files=files)
     assert says in message
     assert str(server.data) not in message
+
+
+def test_two_participants_are_a_group_and_two_tasks_are_not_pooled_unasked(server):
+    codes, tasks = ["../p 1", "P/1", "../p 1"], [{"name": "reversal"}, {"name": "reversal"}, {"name": "words"}]
+    ids = [server.open(**INGEST, participant=code, task=task) for code, task in zip(codes, tasks, strict=True)]
+    for seed, id in enumerate(ids):
+        server.act(Experiment(24, seed).play(server, id), "stop")
+    assert "2 tasks: reversal, words" in server.refusal(400, "POST", "/v1/reports", {"sessions": ids})
+    assert "2 participants" in server.refusal(400, "POST", "/v1/calibrations", {"sessions": ids[:2]})
+
+    request = {"sessions": ids, "task": "reversal", "report": {"analyses": ["erp"], "low_pass": 20}}
+    done = server.finished("reports", server.call("POST", "/v1/reports", request))
+    assert (done["error"], done["participants"]) == (None, codes[:2])
+    assert re.fullmatch(r"report-2-participants-\d{4}-\d\d-\d\d\.html", done["files"][0])
+    route = f"/v1/reports/{done['id']}"
+    assert len(server.call("GET", f"{route}/numbers")["people"]) == 2
+    page = server.api.get(f"{route}/file")
+    assert done["files"][0] in page.headers["content-disposition"]
+    assert "20 Hz" in page.text
+    table = next(name for name in done["files"] if name.endswith("-trials.csv"))
+    assert len(server.api.get(f"{route}/files/{table}").text.splitlines()) == 1 + 2 * 24
+    server.refusal(404, "GET", f"{route}/files/..%2f..%2frewp.sqlite")
+    assert [report["id"] for report in server.call("GET", f"/v1/reports?source={ids[1]}")] == [done["id"]]
