@@ -9,6 +9,10 @@ class NotFoundError(InputError):
     """The thing named does not exist."""
 
 
+class UnknownNameError(InputError):
+    """A decoding method, learner or task is asked for that is neither built in nor installed."""
+
+
 class ConflictError(InputError):
     """The request is sound, but not in the present state of things."""
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
 
-from .errors import InputError
+from .errors import InputError, UnknownNameError
 
 T = TypeVar("T")
 
@@ -30,13 +30,18 @@ class Registry(Generic[T]):
         """The built-in names in their given order, then those of plug-ins in alphabetical order."""
         return [*self._built_in, *sorted(self._plug_ins.keys() - self._built_in.keys())]
 
-    def __getitem__(self, name: str) -> T:
+    def entry(self, name: str) -> EntryPoint:
+        """Where an implementation is. This checks its name without importing it."""
         entry = self._built_in.get(name) or self._plug_ins.get(name)
         if entry is None:
-            raise InputError(
+            raise UnknownNameError(
                 f"There is no {self._kind} {name!r}. Choose one of {', '.join(self.names())}, "
                 "or install the plug-in that provides it."
             )
+        return entry
+
+    def __getitem__(self, name: str) -> T:
+        entry = self.entry(name)
         try:
             return entry.load()
         except Exception as error:

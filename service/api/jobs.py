@@ -1,6 +1,6 @@
 """Routes for work that is done in the background: calibrations, reports and exports."""
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -28,12 +28,13 @@ _EITHER = {"application/json": {"schema": {key: value for key, value in _SCHEMA.
 async def calibrate(service: Running, request: Request) -> Calibration:
     """From stored sessions or uploads, or from files that are sent along. The other fields are then form fields."""
     if not is_multipart(request.headers):
-        wanted = _with_known_method(CalibrationRequest.model_validate_json(await request.body()))
+        wanted = CalibrationRequest.model_validate_json(await request.body())
     else:
         async with request.form(max_files=MAX_UPLOAD_FILES) as form:
             fields = form_fields(form)
             of_upload = UploadChanges(**{name: fields.pop(name) for name in UploadChanges.model_fields & fields.keys()})
-            wanted = _with_known_method(CalibrationRequest.model_validate(fields | {"recordings": ["to come"]}))
+            wanted = CalibrationRequest.model_validate(fields | {"recordings": ["to come"]})
+            METHODS.entry(wanted.method)  # Before the files are stored, which would otherwise stay for nothing.
             wanted.recordings = [(await store_upload(service, form, of_upload)).id]
     return await run_in_threadpool(service.jobs.calibrate, wanted)
 
@@ -104,10 +105,3 @@ def export_file(service: Running, id: str) -> Response:
 @router.delete("/exports/{id}", tags=["exports"], status_code=204)
 def delete_export(service: Running, id: str) -> None:
     service.jobs.delete("export", id)
-
-
-def _with_known_method(request: CalibrationRequest) -> CalibrationRequest:
-    """Only the name is checked here. A plug-in is imported by the worker, where that delays no session."""
-    if request.method not in (names := METHODS.names()):
-        raise HTTPException(422, f"method: choose one of {', '.join(names)}, or install the plug-in that provides it.")
-    return request

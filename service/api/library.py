@@ -12,8 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from ...common.errors import InputError
+from ...learning.tasks.word_list import read_word_list
 from ...schema.base import Name
-from ...schema.catalog import MarkerFile
+from ...schema.catalog import MarkerFile, WordList
 from ...schema.jobs import StoredModel, Upload, UploadChanges
 from ...schema.limits import MAX_NAME, MAX_UPLOAD_FILES
 from ...schema.sessions import SameEeg
@@ -124,6 +125,12 @@ async def read_marker_file(request: Request) -> MarkerFile:
     """Reads one marker file (TOML, JSON or a table) into the fields of a session's request. Nothing is stored."""
     setup = await _read_one_file(request, read_setup)
     return MarkerFile(marker_map=setup.marker_map, rig=setup.rig, rewp=setup.rewp)
+
+
+@router.post("/word_lists", tags=["sessions"], openapi_extra=TAKES_FILES)
+async def read_words(request: Request) -> WordList:
+    """Reads one table of words and their answers into what `task.items` takes. Nothing is stored."""
+    return WordList(items=await _read_one_file(request, lambda path: read_word_list(path.read_bytes(), path.name)))
 
 
 def form_fields(form: FormData) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
-from ...common.errors import BusyError, ConflictError, InputError, NotFoundError
+from ...common.errors import BusyError, ConflictError, InputError, NotFoundError, UnknownNameError
 from ...schema.base import explain
 from ..storage.removal import RemovalError
 
-STATUSES = {NotFoundError: 404, ConflictError: 409, BusyError: 429}
+STATUSES = {NotFoundError: 404, ConflictError: 409, UnknownNameError: 422, BusyError: 429}
 
 log = logging.getLogger("rewp")
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from ...common.errors import ConflictError
 from ...engine.marker_map import keyed
+from ...learning.models import LEARNERS
+from ...learning.tasks import own_settings
 from ...schema.catalog import SavedSetup, SetupRequest
 from ...schema.sessions import SessionRequest
 from ..storage.folder import new_id
@@ -19,7 +21,7 @@ class Setups:
 
     def save(self, given: SetupRequest, id: str | None = None) -> SavedSetup:
         """Store a new set-up, or replace the one with this `id`."""
-        keyed(given.request.marker_map)
+        _check(given.request)
         request = given.request.model_dump(mode="json", exclude_unset=True, exclude={"participant"})
         with self._lock:
             created = self.get(id).created if id else datetime.now(UTC)
@@ -40,3 +42,11 @@ class Setups:
     def request(self, id: str, changes: dict[str, Any]) -> SessionRequest:
         """The set-up's request, in which each field of `changes` replaces the set-up's own."""
         return SessionRequest.model_validate(self.get(id).request | changes)
+
+
+def _check(request: SessionRequest) -> None:
+    """Refuse now what would be refused when a participant is waiting."""
+    keyed(request.marker_map)
+    LEARNERS.entry(request.learner)
+    if request.task:
+        own_settings(request.task)

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar
 
 from ...common.errors import BusyError, ConflictError, InputError, NotFoundError
 from ...common.progress import Progress
+from ...decoders.methods import METHODS
 from ...schema.jobs import Calibration, CalibrationRequest, ExportRequest, Job, Output, ReportRequest
 from ...schema.limits import MAX_WAITING_JOBS, MAX_WORKERS
 from .. import metrics
@@ -52,6 +53,7 @@ class Jobs:
         self._queue.shutdown()
 
     def calibrate(self, request: CalibrationRequest) -> Calibration:
+        METHODS.entry(request.method)  # A plug-in is imported only by the worker, where that delays no session.
         job = Calibration(id=new_id(), sources=[*request.sources, *filter(None, [request.eyes])])
         with self._starting("calibration", job) as start:
             person = one_person(self._inputs.people(request))

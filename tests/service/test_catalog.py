@@ -73,6 +73,8 @@ def test_a_setup_is_saved_exported_imported_and_opens_sessions(server, code):
     route = f"/v1/setups/{imported['id']}/sessions"
     state = server.call("POST", route, {"participant": "p02"})
     assert (state["participant"], state["request"]["rig"]["delay"]) == ("p02", 0.02)
+    other = server.act(server.call("POST", route)["id"], "stop")
+    assert other["request"]["task"]["seed"] != state["request"]["task"]["seed"]
     assert len(server.trials(Experiment(2).play(server, state["id"]))) == 2
     server.act(state["id"], "stop")
     assert "particpant" in server.refusal(422, "POST", route, {"particpant": "p03"})
@@ -83,6 +85,11 @@ def test_a_marker_file_is_read_into_a_request(server, simulated):
     assert read["marker_map"].keys() == marker_map(simulated / "markers.toml").keys()
     broken = {"files": ("my map.csv", b"label,event\n31,feedbck\n")}
     assert server.refusal(400, "POST", "/v1/marker_maps", files=broken).startswith("my map.csv, label '31'")
+
+
+def test_a_word_list_is_read_into_a_tasks_items(server):
+    saved_by_excel = {"files": ("words.txt", "Hund\tdog\r\nBär\tbear\r\n".encode("utf-16"))}
+    assert server.call("POST", "/v1/word_lists", files=saved_by_excel) == {"items": {"Hund": "dog", "Bär": "bear"}}
 
 
 @pytest.mark.parametrize("suffix", [".json", ".csv"])
@@ -157,6 +164,10 @@ def test_the_registries_are_listed(server):
     assert "williams" in names["learners"]
     assert [task["name"] for task in names["task_info"]] == names["tasks"]
     assert "paper" in server.refusal(422, "POST", "/v1/calibrations", {"sessions": ["x"], "method": "os:system"})
+    for wrong in ({"learner": "none"}, {"task": {"name": "none"}}):
+        request = {"loop": "behaviour"} | wrong
+        assert "Choose one of" in server.refusal(422, "POST", "/v1/sessions", request)
+        assert "Choose one of" in server.refusal(422, "POST", "/v1/setups", {"name": "wrong", "request": request})
 
 
 def test_a_stream_that_a_session_records_is_shown_as_busy(server, code):
