@@ -15,6 +15,7 @@ from ..schema.markers import MarkerFields
 from ..schema.sessions import Averages, SessionState
 from .catalog import CatalogCalls
 from .errors import ServiceError, UnreachableError
+from .evidence import EvidenceReader
 from .references import File, Ref, as_json, as_query, path_of
 from .sender import AsyncSender, marker_json
 from .transport import CONFLICT, RETRY_SECONDS, Transport
@@ -40,6 +41,7 @@ class AsyncClient(CatalogCalls):
     ) -> None:
         super().__init__(Transport(url, token, cafile))
         self._patience = patience
+        self._evidence: dict[str, EvidenceReader] = {}
 
     async def close(self) -> None:
         await self._transport.close()
@@ -150,15 +152,17 @@ class AsyncClient(CatalogCalls):
                 problem = error
             deadline = await self._wait(problem, deadline)
 
-    async def next(self, session: Ref, after_trial: int | None = None) -> NextItem:
-        """What the session's task should show next, once `after_trial` trials are decoded."""
+    async def next(self, session: Ref, after_trial: int | None = None, stimulus: str | None = None) -> NextItem:
+        """What the session's task should show next, once `after_trial` trials are decoded.
+
+        `stimulus` asks an agent for its action in that state.
+        """
+        body = as_query(after_trial=after_trial, stimulus=stimulus)
         deadline = None
         while True:
             try:
                 try:
-                    return await self._call(
-                        NextItem, "POST", f"{path_of(session)}/next", json={"after_trial": after_trial}
-                    )
+                    return await self._call(NextItem, "POST", f"{path_of(session)}/next", json=body)
                 except ServiceError as error:
                     if error.status != CONFLICT or (await self.state(session)).status != "interrupted":
                         raise
@@ -166,6 +170,15 @@ class AsyncClient(CatalogCalls):
             except UnreachableError as error:
                 problem = error
             deadline = await self._wait(problem, deadline)
+
+    async def evidence(self, session: Ref, id: int | str, timeout: float = 10) -> float:
+        """Wait for the EEG's verdict on the feedback that was sent with this `id` and no reward.
+
+        It is the log-likelihood ratio of good against bad, in nats, so it can be summed. It is 0 for a rejected trial,
+        and the sham's in a sham session. Each trial's evidence is given once, so ids may be used again.
+        """
+        reader = EvidenceReader(lambda after: self.events(session, after))
+        return await self._evidence.setdefault(path_of(session), reader).take(id, timeout)
 
     async def trials(self, session: Ref) -> "pd.DataFrame":
         """One row a trial. Nested fields become columns such as `valence.p_positive` and `learner.rpe`."""

@@ -104,6 +104,7 @@ class Client(_BlockingWrapper[AsyncClient]):
     delete = _blocking(AsyncClient.delete)
     mark = _blocking(AsyncClient.mark)
     next = _blocking(AsyncClient.next)
+    evidence = _blocking(AsyncClient.evidence)
     trials = _blocking(AsyncClient.trials)
     knowledge = _blocking(AsyncClient.knowledge)
     averages = _blocking(AsyncClient.averages)

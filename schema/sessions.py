@@ -43,6 +43,10 @@ class SimulatorSettings(RequestModel):
     plays: bool = True
     """The simulated participant does the session's task. If false, its EEG answers the markers that you send."""
     speed: Speed = 1
+    effect: Annotated[float, Field(ge=0, le=100)] = 1
+    """The size of its responses to valence and magnitude. With 0, its EEG says nothing of the outcome."""
+    wants: Name | None = None
+    """The option that it hopes to see when a feedback has no reward. By default, a secret for each round or state."""
 
 
 class Simulated(RequestModel):

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from rich import box
@@ -12,27 +12,33 @@ from rich.live import Live
 from rich.table import Table
 
 from ..clients import Client
-from ..schema.events import TrialEvent
-from ..schema.sessions import SessionState
+from ..learning.tasks import TASKS
+from ..learning.tasks.players import wanted_option
+from ..schema.events import Event, SteeringEvent, TrialEvent
+from ..schema.learner import Steering
+from ..schema.sessions import SessionRequest, SessionState, Simulated
 from .server import Server
 
 ROWS = 12
-COLUMNS = ("Trial", "Choice", "Reward", "EEG: P(better)", "EEG: |RPE|", "RPE", "Alpha", "Beta")
+
+Row = dict[str, str]
+"""The cells of one trial, by column."""
 
 
 def watch(server: Server, session: str, linger: bool) -> None:
     """Show trials until the session ends or the user presses Ctrl+C, then sum up."""
-    recent: deque[TrialEvent] = deque(maxlen=ROWS)
+    recent: deque[Row] = deque(maxlen=ROWS)
     console = Console(markup=False, highlight=False)
     with suppress(KeyboardInterrupt), Client(server.address) as client:
         with Live(console=console, auto_refresh=False, redirect_stderr=False) as live:
-            for event in client.events(session):
-                if isinstance(event, TrialEvent):
-                    recent.append(event)
-                    if console.is_terminal:
-                        live.update(_table(recent), refresh=True)
-                    else:
-                        print(_line(event), flush=True)
+            for row in _rows(client.events(session), client.state(session).request):
+                if isinstance(row, str):
+                    console.print(row, soft_wrap=True)
+                elif console.is_terminal:
+                    recent.append(row)
+                    live.update(_table(recent), refresh=True)
+                else:
+                    print("  ".join(f"{column} {cell}" for column, cell in row.items()), flush=True)
         if linger:
             print("The task is over. The dashboard stays until you press Ctrl+C.", file=sys.stderr)
             while True:
@@ -40,35 +46,66 @@ def watch(server: Server, session: str, linger: bool) -> None:
     print(f"\n{_summary(server.service.sessions.state(session))}")
 
 
-def _cells(trial: TrialEvent) -> list[str]:
-    def number(value: float | None, form: str = ".2f") -> str:
-        return "-" if value is None else format(value, form)
-
-    learner = trial.learner
-    return [
-        str(trial.trial),
-        trial.choice or "-",
-        number(trial.reward, "g"),
-        number(trial.valence.p_positive) if trial.valence else trial.status,
-        number(trial.magnitude and trial.magnitude.abs_rpe)
-        + (" (weak)" if trial.magnitude and trial.magnitude.weak else ""),
-        number(learner and learner.rpe, "+.2f"),
-        number(learner and learner.alpha),
-        number(learner and learner.beta, ".1f"),
-    ]
+def _rows(events: Iterable[Event], request: SessionRequest) -> Iterator[Row | str]:
+    """A row for each trial, and a sentence for each decision."""
+    steered = bool(request.task and TASKS[request.task.name].steered)
+    seed = request.eeg.simulated.seed if isinstance(request.eeg, Simulated) else 0
+    trial = None
+    for event in events:
+        if isinstance(event, TrialEvent):
+            trial = event
+            if not steered:
+                yield _choice_row(trial)
+        elif isinstance(event, SteeringEvent) and trial:
+            yield from _steering_rows(trial, event.steering, seed)
 
 
-def _table(trials: Iterable[TrialEvent]) -> Table:
+def _number(value: float | None, form: str = ".2f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _choice_row(trial: TrialEvent) -> Row:
+    learner, magnitude = trial.learner, trial.magnitude
+    return {
+        "Trial": str(trial.trial),
+        "Choice": trial.choice or "-",
+        "Reward": _number(trial.reward, "g"),
+        "EEG: P(better)": _number(trial.valence.p_positive) if trial.valence else trial.status,
+        "EEG: |RPE|": _number(magnitude and magnitude.abs_rpe) + (" (weak)" if magnitude and magnitude.weak else ""),
+        "RPE": _number(learner and learner.rpe, "+.2f"),
+        "Alpha": _number(learner and learner.alpha),
+        "Beta": _number(learner and learner.beta, ".1f"),
+    }
+
+
+def _steering_rows(trial: TrialEvent, steering: Steering, seed: int) -> Iterator[Row | str]:
+    row = {
+        "Trial": str(trial.trial),
+        "Shown": trial.choice or "-",
+        "EEG: evidence": _number(steering.evidence, "+.2f") if trial.valence else trial.status,
+    }
+    if policy := steering.policy:
+        wanted = wanted_option(list(policy.approval), seed, stimulus=policy.stimulus)
+        approval = {f"Approval of {option}": _number(rate.value) for option, rate in policy.approval.items()}
+        yield row | {"State": policy.stimulus or "-", "Secretly wanted": wanted} | approval
+    elif selection := steering.selection:
+        posterior = {f"P({option})": _number(p) for option, p in selection.posterior.items()}
+        yield row | {"Target": selection.target or "hidden"} | posterior | {"P(none)": _number(selection.p_none)}
+        if decision := selection.decision:
+            outcome = f"chose {decision.option} (p = {decision.p:.2f})" if decision.option else "chose nothing"
+            wanted = wanted_option(list(selection.posterior), seed, round=selection.round)
+            yield f"Round {selection.round}: {outcome} after {selection.showings} showings. The person wanted {wanted}."
+    else:
+        yield row
+
+
+def _table(rows: Sequence[Row]) -> Table:
     table = Table(title="Simulated participant", caption="Ctrl+C ends the demo", box=box.SIMPLE_HEAD)
-    for column in COLUMNS:
+    for column in rows[-1]:
         table.add_column(column, justify="right")
-    for trial in trials:
-        table.add_row(*_cells(trial), style="dim" if trial.status == "rejected" else None)
+    for row in rows:
+        table.add_row(*row.values(), style="dim" if "rejected" in row.values() else None)
     return table
-
-
-def _line(trial: TrialEvent) -> str:
-    return "  ".join(f"{column} {cell}" for column, cell in zip(COLUMNS, _cells(trial), strict=True))
 
 
 def _summary(state: SessionState) -> str:

@@ -1,6 +1,8 @@
 """Simulated participants, for `rewp simulate`, the demo and the report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +12,6 @@ from ...schema.learner import NextItem
 from ..models.rules import RescorlaWagner, Rule, StimulusResponse
 from ..models.scale import RewardScale
 from ..trial import Trial
-from . import TASKS
 from .paper_schedule import PaperSchedule
 from .vocabulary import WORDS
 
@@ -60,8 +61,9 @@ def williams_player(seed: int, alpha: float = 0.47, beta: float = 5.82, initial_
     return RulePlayer(rule, beta, seed, pace=1.6)
 
 
-def simulated_player(task: str, seed: int) -> Player:
-    return TASKS[task].player(seed)
+def wanted_option(options: Sequence[str], seed: int, round: int | None = None, stimulus: str | None = None) -> str:
+    """What the simulated person with this seed secretly wants of a machine that acts, in one round or state."""
+    return Random(f"{seed} {round} {stimulus}").choice(options)
 
 
 @dataclass(frozen=True)

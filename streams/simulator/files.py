@@ -19,7 +19,7 @@ from ..files.brainvision_writer import BrainVisionWriter
 from ..files.grid import SIMULATED
 from .brain import Brain, Responses
 from .head import DEFAULT_CHANNELS, DEFAULT_RATE, Head
-from .trials import LEAD_IN, Played, play_trial, stage
+from .trials import LEAD_IN, Behaviour, Played, plant_trial
 
 _RUN_TRIALS = 100
 _EYES_SITTING = 2**31
@@ -53,6 +53,10 @@ def write_simulation(
     """
     head, responses = Head(seed, channels, rate), Responses(effect, blinks_after_win, blinks_after_loss)
     settings = task if isinstance(task, TaskSettings) else TaskSettings(name=task, seed=seed)
+    if TASKS[settings.name].steered:
+        raise InputError(
+            f"The task {settings.name!r} is steered by the EEG, so it only runs live. Try it in `rewp demo`."
+        )
     if trials or (not settings.trials and not own_settings(settings).taught()):
         settings = settings.model_copy(update={"trials": runs * (trials or _RUN_TRIALS)})
     played = _play(settings, seed, rate)
@@ -71,10 +75,10 @@ def write_simulation(
 
 
 def _play(settings: TaskSettings, seed: int, rate: float) -> list[Played]:
-    rules, player = ParticipantModel(task=settings), TASKS[settings.name].player(seed)
+    rules, behaviour = ParticipantModel(task=settings), Behaviour(settings.name, seed, rate)
     played: list[Played] = []
     while not (item := rules.next()).stop:
-        played.append(play_trial(player, item, rate, played[-1].trial.block if played else 1))
+        played.append(behaviour.play(item))
         rules.learn(played[-1].trial)
         rules.monitor(played[-1].trial, None)
     return played
@@ -108,7 +112,7 @@ def _write_run(path: Path, brain: Brain, played: list[Played], number: int) -> l
     with BrainVisionWriter(path, brain.head.layout) as writer:
         writer.add_samples(brain.take(start))
         for each in played:
-            markers, start = stage(each, brain, start, random)
+            markers, start = plant_trial(each, brain, start, random)
             for at, fields in markers:
                 # A word and its options fit no trigger code, so they are written out as JSON.
                 code = next((label for label, meaning in _CODES.items() if meaning == fields), None)
