@@ -81,15 +81,10 @@ def read_trials(dataset: Dataset) -> Trials:
         stay=stays(behaviour),
         showing=showings(words, errors.positive >= 0),
         correct_count=showings(words, errors.positive == 1),
-        sample=[sample_of(event, dataset) for event in events],
+        sample=[event.sample for event in events],
         fault=[event.reason or "" for event in events],
     )
     return Trials(behaviour, errors, table, own_columns(events, dataset.columns), warnings)
-
-
-def sample_of(event: TrialEvent, dataset: Dataset) -> int | None:
-    """The index of the feedback among its run's samples."""
-    return None if event.onset is None else round(event.onset * dataset.runs[event.run - 1].rate)
 
 
 def own_columns(events: Sequence[TrialEvent], participant: dict[str, str]) -> pd.DataFrame:

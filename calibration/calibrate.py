@@ -12,6 +12,7 @@ from ..common.progress import Progress, silent
 from ..decoders.epoch import DEFAULT_HORIZON, LabelledEpoch
 from ..decoders.model_file import Model
 from ..engine.engine import Engine
+from ..engine.reader import LOST_TRIALS
 from ..learning.fitting.hindsight import prediction_errors
 from ..learning.trial import Trial
 from ..schema.events import TrialEvent
@@ -75,14 +76,19 @@ def gather(
 
     Also counts why the rest are lost, and the commonest labels that mean nothing.
     """
-    seen: list[tuple[TrialEvent, LabelledEpoch | None]] = []
-    engine = Engine(
-        runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=lambda *trial: seen.append(trial)
-    )
+    events: dict[int, TrialEvent] = {}
+    epochs: dict[int, LabelledEpoch | None] = {}
+
+    def observe(event: TrialEvent, labelled: LabelledEpoch | None) -> None:
+        events[event.trial] = event  # A trial with a late outcome comes twice.
+        epochs.setdefault(event.trial, labelled)
+
+    engine = Engine(runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=observe)
     before = np.cumsum([0, *(run.sample_count for run in runs)])
     for _ in play(engine, runs):
         done = (before[engine.run - 1] + engine.signal.count) / max(1, before[-1])
         progress(min(1.0, float(done)), f"Reading {runs[engine.run - 1].name}")
+    seen = [(events[number], epochs[number]) for number in sorted(events)]
     counts = engine.translator.labels()
     ignored = Counter(
         {label: counts[label] for label in engine.translator.unmapped() if not engine.translator.meaning(label)}
@@ -90,19 +96,19 @@ def gather(
     unmapped = {label[:MAX_NAME]: count for label, count in ignored.most_common(_LABELS_SHOWN)}
     if not seen:
         raise InputError(f"{engine.translator.no_feedback()} Map the feedback's in the marker map.")
-    if all(event.reward is None for event, _ in seen):
+    labelled_by_task = any(event.labels for event, _ in seen)
+    if not labelled_by_task and all(event.reward is None for event, _ in seen):
         raise InputError("No feedback has a reward, so there is nothing to learn. Give each one in the marker map.")
 
-    errors = prediction_errors(
-        [Trial(tuple(e.options or ()), e.choice, e.reward, e.stimulus, e.rt, e.block) for e, _ in seen]
-    )
-    if len({event.reward for event, _ in seen} - {None}) == 1:
+    errors = prediction_errors([Trial.from_event(event) for event, _ in seen])
+    if not labelled_by_task and len({event.reward for event, _ in seen} - {None}) == 1:
         raise InputError(
             "Every feedback has the same reward, so there is one class only. "
             "Calibration needs wins and losses: check that the marker map gives them different rewards."
             + (f" It lacks {', '.join(map(repr, unmapped))}." if unmapped else "")
         )
-    trials, lost = [], Counter[str]()
+    trials = []
+    lost = Counter({reason: count for reason, count in engine.translator.left_out.items() if reason in LOST_TRIALS})
     for (event, evidence), positive, size in zip(seen, errors.positive, errors.abs_rpe, strict=True):
         if evidence is None:
             lost[kind_of(event.reason or "no EEG")] += 1

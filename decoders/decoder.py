@@ -109,7 +109,7 @@ class Decoder:
     def update(self, trial: LabelledEpoch, reading: Prediction) -> list[StatusEvent]:
         """Take a trial that has been published with this `reading`. Returns what the experimenter should know."""
         rejector, was_weak = self._rejector, self.weak
-        trial = replace(trial, epoch=trial.epoch[:, self._picks], background=trial.background[:, self._picks])
+        trial = self._picked(trial)
         events, self._notices = self._notices, []
         cleaned = None if reading.reason else rejector.clean(trial.epoch)[0]
         if cleaned is not None:
@@ -120,13 +120,21 @@ class Decoder:
             events.append(self._announce_trust())
         faults = rejector.faults(trial.epoch)
         events += rejector.watch(faults)
-        if self._adapter and trial.positive is not None:
-            bad = rejector.mask(faults | rejector.left_out)
-            if cleaned is not None:
-                self._adapter.learn(trial, cleaned, bad)
-                self._learned += 1
-            self._adapter.see_blinks(trial, bad)
-            self._measures = self._adapter.measures
+        self._adapt(trial, cleaned, faults)
+        return events
+
+    def learn_late(self, trial: LabelledEpoch) -> list[StatusEvent]:
+        """Take the label of an accepted trial that `update` has already had without one."""
+        was_weak = self.weak
+        trial = self._picked(trial)
+        try:
+            cleaned = self._rejector.clean(trial.epoch)[0]
+        except RejectedError:  # The limits have moved since it was accepted.
+            return []
+        events = list(self._judge(replace(trial, epoch=cleaned)))
+        if self.weak != was_weak:
+            events.append(self._announce_trust())
+        self._adapt(trial, cleaned, self._rejector.faults(trial.epoch))
         return events
 
     def state(self, present: np.ndarray | None = None) -> DecoderState:
@@ -198,6 +206,18 @@ class Decoder:
         events = self._evoked.add(epoch, shift)
         self.latency, self._misfit = self._evoked.latency, self._evoked.misfit
         return events
+
+    def _picked(self, trial: LabelledEpoch) -> LabelledEpoch:
+        return replace(trial, epoch=trial.epoch[:, self._picks], background=trial.background[:, self._picks])
+
+    def _adapt(self, trial: LabelledEpoch, cleaned: np.ndarray | None, faults: dict[int, str]) -> None:
+        if self._adapter and trial.positive is not None:
+            bad = self._rejector.mask(faults | self._rejector.left_out)
+            if cleaned is not None:
+                self._adapter.learn(trial, cleaned, bad)
+                self._learned += 1
+            self._adapter.see_blinks(trial, bad)
+            self._measures = self._adapter.measures
 
     def _judge(self, trial: LabelledEpoch) -> Iterator[StatusEvent]:
         valence, size = self._scorer.scores(trial.epoch)

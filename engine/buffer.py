@@ -7,7 +7,6 @@ import numpy as np
 
 from ..decoders.epoch import STEP
 from .filters import SummingFilter
-from .ring import RingBuffer
 
 KEPT = 18.0
 """Seconds of EEG held: enough for a marker 12 s late, the 4 s of background before its trial, and one append."""
@@ -15,6 +14,39 @@ LONGEST_APPEND = 1.0
 """Seconds of EEG taken at a time, so that a long chunk cannot overwrite samples that a trial still needs."""
 IMPOSSIBLE_STEP_UV = 1e4
 """A larger jump, as to an amplifier's rail, is taken out: the high-pass would spread it over the next half minute."""
+
+
+class RingBuffer:
+    """The latest rows of a growing array, by their index since the start. Rows before the start read as zero."""
+
+    def __init__(self, capacity: int, *row_shape: int, dtype: type = np.float32) -> None:
+        # Unlike `np.zeros`, this touches the memory now, so that no page fault delays a trial.
+        self._rows = np.full((capacity, *row_shape), 0, dtype)
+        self.count = 0
+
+    @property
+    def oldest(self) -> int:
+        return max(0, self.count - len(self._rows))
+
+    def extend(self, rows: np.ndarray) -> None:
+        at = self.count % len(self._rows)
+        room = len(self._rows) - at
+        self._rows[at : at + len(rows)] = rows[:room]
+        if len(rows) > room:
+            self._rows[: len(rows) - room] = rows[room:]
+        self.count += len(rows)
+
+    def span(self, start: int, stop: int) -> np.ndarray:
+        """The rows from `start` up to `stop`. Do not write to the result, which may be a view."""
+        at = start % len(self._rows)
+        overhang = at + stop - start - len(self._rows)
+        if overhang > 0:
+            return np.concatenate([self._rows[at:], self._rows[:overhang]])
+        return self._rows[at : at + stop - start]
+
+    def take(self, origin: int, offsets: np.ndarray) -> np.ndarray:
+        """A copy of the rows at `origin + offsets`."""
+        return self._rows.take(origin % len(self._rows) + offsets, axis=0, mode="wrap")
 
 
 class BinGrid:
@@ -48,6 +80,14 @@ class SampleBuffer:
     @property
     def count(self) -> int:
         return self._raw.count
+
+    @property
+    def oldest(self) -> int:
+        return self._raw.oldest
+
+    def raw(self, start: int, stop: int) -> np.ndarray:
+        """The samples as they came, (samples, channels). Do not write to the result."""
+        return self._raw.span(start, stop)
 
     def append(self, samples: np.ndarray, breaks: Sequence[int] = ()) -> None:
         """Take up to `LONGEST_APPEND` of EEG, (samples, channels). At each row in `breaks`, the signal starts anew."""
@@ -101,19 +141,6 @@ class SampleBuffer:
         if not parts:
             return None
         found = np.logical_or.reduce(np.concatenate(parts))
-        return found if found.any() else None
-
-    def frozen(self, origin: int, grid: BinGrid) -> np.ndarray | None:
-        """Which channels repeated one value, as when clipped or cut off, or None if none did."""
-        raw = self._raw.take(origin, grid.after)
-        held = raw[1:] == raw[:-1]
-        if np.count_nonzero(held) < 8:
-            return None
-        for_20_ms = held[1:] & held[:-1]
-        for_40_ms = for_20_ms[2:] & for_20_ms[:-2]
-        found = (for_40_ms[4:] & for_40_ms[:-4]).any(axis=0)
-        if np.count_nonzero(~found) >= 4 and for_20_ms.all(axis=1).any():
-            found[:] = True  # So many channels do not stand still together by chance.
         return found if found.any() else None
 
 

@@ -5,8 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from operator import itemgetter
-from typing import Any
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -14,20 +13,17 @@ from ..decoders.decoder import Decoder
 from ..decoders.epoch import DEFAULT_HORIZON
 from ..learning.participant import ParticipantModel
 from ..schema.events import Event, StatusEvent, TrialEvent
-from ..schema.limits import MAX_MARKERS_PER_SECOND
 from ..schema.markers import MarkerMap
-from .assembly import Assembler
 from .buffer import LONGEST_APPEND
-from .marker import Marker
+from .marker import CLOCK_CHECKED, Marker
 from .marker_map import Translator
 from .monitor import SignalMonitor
+from .reader import MarkerReader
 from .scheduler import PendingMarker, RunPosition, SampleScheduler, Steps
 from .signal import Signal
 from .timing import BREAK, LARGEST_STAMP
-from .trials import Observer, TrialConsumers, follow
+from .trials import Observer, TrialConsumers, follow, settle
 
-MAX_COMPLAINTS = 50
-BEHAVIOUR = ("block", "stimulus", "choice", "rt", "reward")
 EEG_ENDED = "the EEG ended before this trial was complete"
 
 
@@ -59,9 +55,7 @@ class Engine:
         self._events: list[Event] = []
         self.listener: Callable[[Event], None] = self._events.append
         self._consumers = TrialConsumers(decoder, participant, observer, decoder.horizon if decoder else horizon)
-        self._assembler = Assembler()
-        self._complaints: set[str] = set()
-        self._busy_second = (0, 0)
+        self._reader = MarkerReader(self.translator.left_out)
         self._run = RunPosition()
         self._may_follow_on = False
         self._lost_in_earlier_runs = 0.0
@@ -85,7 +79,7 @@ class Engine:
     @property
     def paused(self) -> bool:
         """Whether a `pause` marker is in force."""
-        return self._assembler.paused
+        return self._reader.assembler.paused
 
     @property
     def lost_seconds(self) -> float:
@@ -107,8 +101,8 @@ class Engine:
             self.end_run()
             self._replace_signal(rate)
         if not continues:
-            self._assembler.abandon()
-        self._assembler.paused = False
+            self._reader.assembler.abandon()
+        self._reader.assembler.paused = False
         self._run = RunPosition(self.run + 1)
 
     def end_run(self) -> None:
@@ -153,11 +147,17 @@ class Engine:
     def overdue(self, arrived_before: float, *, ahead_by: float = -math.inf) -> list[float]:
         """The stamps of the waiting markers that arrived before some time and lie `ahead_by` past the last sample."""
         beyond = self.signal.clock.latest + ahead_by
-        return [marker.stamp for marker in self._pending() if marker.arrived < arrived_before and marker.stamp > beyond]
+        waiting = sorted((marker for marker in self._pending() if marker.stamp > beyond), key=attrgetter("stamp"))
+        # An outcome needs no EEG, so it is overdue as soon as no earlier marker waits.
+        outcomes = list(itertools.takewhile(self._is_outcome, waiting)) if ahead_by == -math.inf else []
+        late = [marker for marker in waiting[len(outcomes) :] if marker.arrived < arrived_before]
+        return [marker.stamp for marker in outcomes + late]
 
     def expire(self, reason: str, stamps: Collection[float] | None = None) -> None:
         """Stop waiting for the EEG of the markers with these stamps, or of all. Their trials are rejected."""
         self._give_up(lambda marker: stamps is None or marker.stamp in stamps, reason)
+        if stamps is None:
+            self._emit(self._reader.summary())
 
     def oldest_arrival(self) -> float:
         """When the oldest marker that still waits arrived. It is infinite if none does."""
@@ -177,6 +177,10 @@ class Engine:
         scheduled = [marker for _, marker in self._scheduler.waiting() if marker is not self._monitoring]
         return scheduled + [marker for _, _, marker, _ in self._unplaced]
 
+    def _is_outcome(self, marker: PendingMarker) -> bool:
+        fields = self.translator.meaning(marker.label)
+        return fields is not None and fields.event == "outcome"
+
     def _next_step(self) -> tuple[float, PendingMarker] | tuple[None, None]:
         steps = (step for step in self._scheduler.waiting() if step[1].near is not None)
         return min(steps, key=itemgetter(0), default=(None, None))
@@ -184,6 +188,7 @@ class Engine:
     def _start_signal(self, rate: float) -> None:
         self.signal = Signal(rate, len(self.channels))
         self.monitor = SignalMonitor(self.signal)
+        self._last_marker_stamp = -math.inf
         self._monitoring = PendingMarker()
         self._scheduler = SampleScheduler()
         self._scheduler.add(0, self._monitoring, self.monitor.run())
@@ -198,7 +203,7 @@ class Engine:
         signal, latest = self.signal, self.signal.clock.latest
         if 0 < first_stamp - latest < 1.5 / signal.rate:
             self._run.first_sample = signal.count
-            self._run.first_second = signal.count / signal.rate
+            self._run.first_second = signal.count / signal.rate + signal.timeline.lost
         else:
             self._give_up(lambda m: m.run is not self._run and not latest < first_stamp <= m.stamp, EEG_ENDED)
             self._replace_signal(signal.rate)
@@ -215,13 +220,18 @@ class Engine:
         self._run.number = self.run or 1  # A caller with one run need not start it.
         if marker.sample is not None:
             marker = replace(marker, sample=marker.sample + self._run.first_sample)
-        pending = PendingMarker(marker.stamp, arrived, marker.sample, self._run)
+        pending = PendingMarker(marker.stamp, arrived, marker.sample, self._run, marker.label)
         if not abs(marker.stamp) < LARGEST_STAMP:
             pending.stamp = self.signal.clock.latest if self.signal.count else 0
             pending.given_up = "the marker has no time stamp" if marker.sample is None else None
         if not self.channels:
             pending.given_up = "this session has no EEG"
-        steps = self._read(marker, pending, self.translator)
+        # Markers whose stamps go back share the clock of EEG whose stamps do.
+        vouches = marker.label == CLOCK_CHECKED
+        if marker.sample is None and not pending.given_up:
+            vouches |= marker.stamp < self._last_marker_stamp - BREAK
+            self._last_marker_stamp = marker.stamp
+        steps = self._read(marker, pending, self.translator, vouches)
         if pending.given_up:
             self._scheduler.add(0, pending, steps)
         elif marker.sample is not None:
@@ -256,48 +266,36 @@ class Engine:
         self._unplaced = sorted(entry for entry in self._unplaced if not entry[2].given_up)
         self._emit(self._scheduler.run_given_up())
 
-    def _read(self, marker: Marker, pending: PendingMarker, translator: Translator) -> Steps:
+    def _read(self, marker: Marker, pending: PendingMarker, translator: Translator, vouches: bool) -> Steps:
         """Give a marker its meaning, by the map in force when it arrived, and follow the trial that it completes."""
-        fields, complaint = translator.translate(marker)
-        if complaint:
-            yield from self._complain(*complaint)
-        if fields is None:
+        if vouches and pending.near is not None and not pending.given_up:
+            self.signal.confirm_clock(pending.near)
+        reading = self._reader.read(marker, pending.stamp, translator)
+        yield from reading.notices
+        if reading.outcome:
+            if waiting := self._consumers.awaited.take(reading.outcome):
+                yield from settle(waiting, self._consumers)
+            else:
+                yield from self._reader.stray_outcome(reading.outcome, pending.stamp)
+        if reading.behaviour is None:
             return
-        second, count = self._busy_second
-        self._busy_second = (int(pending.stamp), count + 1 if second == int(pending.stamp) else 1)
-        if self._busy_second[1] > MAX_MARKERS_PER_SECOND:
-            yield from self._complain("marker_flood", f"Markers past {MAX_MARKERS_PER_SECOND} a second are ignored.")
-            return
-        if (feedback := self._assembler.add(fields, pending.stamp)) is None:
-            return
-        if feedback.fault:
-            yield from self._complain("bad_marker", f"A choice was ignored: {feedback.fault}. Check the markers.")
-        if self._assembler.paused:
-            pending.given_up = "the session was paused"
         self.trials += 1
         pending.in_flight = True
-        behaviour: dict[str, Any] = {name: getattr(feedback.trial, name) for name in BEHAVIOUR}
-        behaviour["options"] = list(feedback.trial.options) or None
+        pending.given_up = reading.doubt or pending.given_up
         event = TrialEvent(
             trial=self.trials,
             run=pending.run.number,
             onset=self._rough_onset(pending),
+            sample=None if pending.near is None else pending.near - pending.run.first_sample,
             stamp=pending.stamp,
-            id=feedback.id,
-            **behaviour,
+            **reading.behaviour,
         )
-        yield from follow(event, feedback, marker, pending, self.signal, self._consumers)
+        yield from follow(event, marker, pending, self.signal, self._consumers)
 
     def _rough_onset(self, pending: PendingMarker) -> float | None:
         """Seconds from the run's first sample, for a trial that may never be aligned."""
         signal = self.signal
-        if pending.near is not None:
-            return pending.near / signal.rate - pending.run.first_second
-        if not signal.count or (self._may_follow_on and pending.run is self._run):
+        if not signal.count or (self._may_follow_on and pending.run is self._run and pending.near is None):
             return None
-        return (signal.count - 1) / signal.rate + pending.stamp - signal.clock.latest - pending.run.first_second
-
-    def _complain(self, code: str, message: str) -> Steps:
-        if message not in self._complaints and len(self._complaints) < MAX_COMPLAINTS:
-            self._complaints.add(message)
-            yield StatusEvent(code=code, message=message)
+        near = signal.count if pending.near is None else pending.near
+        return signal.timeline.onset_of_stamp(pending.stamp, near) - pending.run.first_second

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..schema.events import StatusEvent
-from .signal import MISSING, Signal, describe_gap
+from .signal import MISSING, Signal, describe_gap, describe_step_back
 
 QUIET_SECONDS = 5
 """A fault is reported again only after it has been absent this long."""
@@ -35,15 +35,17 @@ class SignalMonitor:
         signal, clock = self._signal, self._signal.clock
         fit = clock.fit(stop)
         self.measured_rate = 1 / fit.period if fit.period > 1e-6 else None
+        checkpoint = signal.checkpoint(stop, fit)
         if wrong_rate := signal.rate_fault(fit):
             return {"wrong_rate": wrong_rate}
-        gap = clock.gap(start - clock.block, stop, fit, to_the_last=False)
+        gap = clock.gap(start - clock.block, stop, fit)
         self.lost_seconds += max(0, gap)
         bad_scale = signal.scale_fault(stop)
         missing = signal.history.missing(start, stop)
         all_missing = missing is not None and missing.all() and not bad_scale
         return {
             "gap": describe_gap(gap) if gap else None,
+            "clock": describe_step_back(checkpoint) if checkpoint.stepped_back and checkpoint.steady else None,
             "missing_samples": f"every channel has {MISSING}" if all_missing else None,
             "bad_signal": bad_scale,
         }

@@ -32,6 +32,7 @@ class PendingMarker:
     near: int | None = None
     """The first sample at or after `stamp`, once the EEG has reached it."""
     run: RunPosition = field(default_factory=RunPosition)
+    label: str = ""
     given_up: str | None = None
     """The reason that the samples which it waits for will not come."""
     in_flight: bool = False

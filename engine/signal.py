@@ -1,14 +1,16 @@
 """One run's EEG: where a marker falls in it, and whether the stretch around it can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 
 from ..decoders.epoch import BASELINE, STEP, bin_count
 from .buffer import BinGrid, SampleBuffer
+from .dropouts import filled_channels
 from .marker import Marker
-from .timing import BLOCK, SampleClock, StampFit
+from .timeline import Checkpoint, Timeline
+from .timing import BLOCK, EXACT, UNKNOWN_GAP, SampleClock, StampFit
 
 LATEST_MARKER = 12.0
 """Seconds by which a marker may arrive after its EEG."""
@@ -32,6 +34,8 @@ class Alignment:
     """Where a marker falls among the samples."""
 
     onset: int
+    seconds: float
+    """The same moment in seconds from the run's first sample, with the time that gaps have lost."""
     fit: StampFit
     since: int
     """The first sample whose stamp it rests on."""
@@ -44,6 +48,7 @@ class Signal:
         self.rate = rate
         self.clock = SampleClock(rate)
         self.history = SampleBuffer(rate, channels)
+        self.timeline = Timeline(self.clock, self.history)
         self._grid = cache(partial(BinGrid, rate, -BASELINE))
         self._background_end = 0
 
@@ -58,8 +63,8 @@ class Signal:
         """How many samples it takes to align a marker that is `near` some sample."""
         return near + round(ALIGN_AFTER * self.rate)
 
-    def align(self, marker: Marker, near: int) -> Alignment:
-        """Find a marker's sample, given the first one stamped at or after it."""
+    def align(self, marker: Marker, near: int, shift: int = 0) -> Alignment:
+        """Find a marker's sample, given the first one stamped at or after it, and move it `shift` samples later."""
         if self.count - near > LATEST_MARKER * self.rate:
             behind = self.clock.latest - marker.stamp
             raise UnusableError(
@@ -72,15 +77,31 @@ class Signal:
             raise UnusableError(fault)
         since = near - round((BASELINE + BLOCK) * self.rate)
         onset = self.clock.nearest(marker.stamp, since, stop, fit) if marker.sample is None else marker.sample
+        onset += shift
         if onset + self._grid(0).start < self.clock.went_back_at and self.clock.went_back_at <= near:
             raise UnusableError(
                 "no EEG at that time: the marker or its baseline is before the first sample, or is on another clock"
             )
-        if abs(onset - near) > BASELINE * self.rate:
+        if abs(onset - shift - near) > BASELINE * self.rate:
             raise UnusableError("gap in the EEG: no sample was taken at the time of this marker")
         if fault := self.scale_fault(stop):
             raise UnusableError(fault)
-        return Alignment(onset, fit, since)
+        checkpoint = self.timeline.at(stop, fit)
+        if checkpoint.stepped_back and marker.sample is None:  # A trigger knows its sample without any clock.
+            raise UnusableError(describe_step_back(checkpoint))
+        if self.clock.gap(since, stop, fit) > 0:
+            return Alignment(onset, self.timeline.onset_of_stamp(marker.stamp + shift / self.rate, near), fit, since)
+        return Alignment(onset, self.timeline.onset_of_sample(onset, checkpoint), fit, since)
+
+    def checkpoint(self, stop: int, fit: StampFit) -> Checkpoint:
+        """Bring the time line up to the sample `stop`. Call it once a second."""
+        return self.timeline.advance(stop, replace(fit, period=1 / self.rate) if self.rate_fault(fit) else fit)
+
+    def confirm_clock(self, near: int) -> None:
+        """Trust the clock of the EEG around the sample `near`, although it may have stepped back."""
+        stop = min(self.align_at(near), self.count)
+        if self.count - near <= LATEST_MARKER * self.rate:
+            self.timeline.confirm(stop, self.clock.fit(stop))
 
     def complete_at(self, at: Alignment, horizon: float) -> int:
         """How many samples it takes to cut an epoch up to `horizon` seconds after the marker."""
@@ -93,14 +114,17 @@ class Signal:
         if gap := self.clock.gap(min(at.since, start - self.clock.block), stop, at.fit, to_the_last=True):
             raise UnusableError(describe_gap(gap))
         epoch = self.history.bins(at.onset, grid)
-        missing, frozen = self.history.missing(start, stop), self.history.frozen(at.onset, grid)
-        if missing is None and frozen is None:
+        missing = self.history.missing(start, stop)
+        filled = filled_channels(self.history.raw(start, stop), self.rate)
+        if missing is None and filled is None:
             return epoch
-        for channels in (missing, frozen):
+        for channels in (missing, filled):
             if channels is not None:
                 epoch[:, channels] = np.nan
         if np.isnan(epoch[0]).all():
-            raise UnusableError("flat signal: every channel is frozen or clipped" if missing is None else MISSING)
+            raise UnusableError(
+                "flat signal: every channel is frozen, clipped or filled in" if missing is None else MISSING
+            )
         return epoch
 
     def background(self, stop: int) -> np.ndarray:
@@ -129,7 +153,16 @@ class Signal:
         return None
 
 
+def describe_step_back(checkpoint: Checkpoint) -> str:
+    return (
+        f"the EEG's clock stepped back by {checkpoint.stepped_back:.2f} s, and nothing shows that the markers' did. "
+        "Stamp both with LSL's clock, and start a new run"
+    )
+
+
 def describe_gap(gap: float) -> str:
+    if abs(gap - UNKNOWN_GAP) < EXACT:
+        return "gap in the EEG: the recording has a break, where it was paused or cut"
     if gap > 0:
         return f"gap in the EEG: {1000 * gap:.0f} ms of samples were lost or held up"
     return f"the EEG's stamps go back by {-1000 * gap:.0f} ms: samples were repeated or out of order"

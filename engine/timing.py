@@ -6,12 +6,12 @@ envelope where it was, while lost or repeated samples move it for good.
 """
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from .buffer import KEPT
-from .ring import RingBuffer
+from .buffer import KEPT, RingBuffer
 
 FIT_WINDOW = 8.0
 """Seconds of stamps from which the sampling period and the jitter are estimated."""
@@ -54,12 +54,15 @@ class SampleClock:
 
     def __init__(self, rate: float) -> None:
         self.rate = rate
+        self.first = math.nan
         self.latest = -math.inf
         """The highest stamp since the clock last went back."""
         self.went_back_at = 0
         """The sample at which the stamps last jumped back by more than `BREAK`."""
         self.went_back_from = math.nan
         """The stamp before that jump."""
+        self.unknown_gaps: deque[int] = deque(maxlen=1000)
+        """The first sample after each of the latest gaps of `UNKNOWN_GAP`."""
         self.block = round(BLOCK * rate)
         self._stamps = RingBuffer(round((KEPT + FIT_WINDOW) * rate), dtype=np.float64)
         self._ramp = np.arange(round(FIT_WINDOW * rate) + 1, dtype=float)
@@ -73,16 +76,28 @@ class SampleClock:
             stamps = np.where(np.abs(stamps) < LARGEST_STAMP, stamps, NO_TIME)
             jumps = np.diff(stamps, prepend=self._previous)
             breaks = np.flatnonzero(np.abs(jumps) > BREAK).tolist()
+            unknown = np.flatnonzero(np.abs(jumps - 1 / self.rate - UNKNOWN_GAP) < EXACT)
+            self.unknown_gaps += (self._stamps.count + unknown).tolist()
             back = max((row for row in breaks if jumps[row] < 0), default=None)
             if back is not None:
                 self.went_back_from = float(stamps[back] - jumps[back])
                 self.went_back_at = self._stamps.count + back
                 self.latest = -math.inf
             latest = float(stamps[back:].max())
+        if not self._stamps.count:
+            self.first = float(stamps[0])
         self.latest = max(self.latest, latest)
         self._previous = float(stamps[-1])
         self._stamps.extend(stamps)
         return breaks
+
+    def stamps(self, start: int, stop: int) -> np.ndarray:
+        return self._stamps.span(start, stop)
+
+    def taken_at(self, sample: int, fit: StampFit) -> float:
+        """When a sample was taken, by the envelope of the stamps just before it."""
+        start = max(0, sample - self.block, *(after for after in self.unknown_gaps if after < sample))
+        return float(self._lags(start, sample, fit.period).min()) + (sample - start) * fit.period
 
     def first_at(self, stamp: float) -> int:
         """The first kept sample stamped at or after `stamp`, which must not be past `latest`."""
@@ -115,7 +130,7 @@ class SampleClock:
         # Just short of a half, so that rounding noise cannot move a marker that lies midway between two samples.
         return start + math.floor(position + 0.499)
 
-    def gap(self, start: int, stop: int, fit: StampFit, *, to_the_last: bool) -> float:
+    def gap(self, start: int, stop: int, fit: StampFit, *, to_the_last: bool = False) -> float:
         """Seconds lost (or, if negative, repeated) between two samples. Zero if the stretch is whole.
 
         With `to_the_last`, a last stamp that is very late counts as a loss, since no later one can clear it.

@@ -11,16 +11,22 @@ import numpy as np
 from ..decoders.decoder import Decoder
 from ..decoders.epoch import EARLY_HORIZON, LabelledEpoch, Prediction
 from ..learning.participant import ParticipantModel
-from ..learning.trial import Neural
-from ..schema.events import EarlyEvent, KnowledgeEvent, StatusEvent, TrialEvent
-from .assembly import Feedback
+from ..learning.trial import Neural, Trial
+from ..schema.events import EarlyEvent, KnowledgeEvent, Labels, OutcomeEvent, StatusEvent, TrialEvent
+from ..schema.limits import MAX_AWAITED_OUTCOMES
+from ..schema.markers import MarkerFields
 from .marker import Marker
 from .scheduler import PendingMarker, Steps
 from .signal import Alignment, Signal, UnusableError
 
 Observer = Callable[[TrialEvent, LabelledEpoch | None], None]
-"""Is shown each trial after it is published, with its EEG if that could be cut."""
+"""Is shown each trial after it is published, with its EEG if that could be cut.
 
+A trial whose reward comes later, in an `outcome` marker, is shown again with that reward.
+"""
+
+KEPT_BACKGROUND = 100
+"""Bins of background EEG that are kept with a trial that waits for its outcome, which bounds their memory."""
 DECODER_FAILED = "the decoder met an internal error"
 
 log = logging.getLogger("rewp")
@@ -52,6 +58,44 @@ class Failures:
         return reports
 
 
+@dataclass
+class AwaitedTrial:
+    """A trial without a reward, with what is needed to learn from one that comes later."""
+
+    event: TrialEvent
+    decoder: Decoder | None
+    labelled: LabelledEpoch | None = None
+    published: bool = False
+    outcome: MarkerFields | None = None
+
+
+class AwaitedOutcomes:
+    """The latest trials without a reward, by their ids. Of those without an id, only the very last can be found."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, AwaitedTrial] = {}
+        self._last: AwaitedTrial | None = None
+
+    def add(self, event: TrialEvent, decoder: Decoder | None) -> AwaitedTrial | None:
+        """Take note of each trial. Returns its entry if it has no reward yet."""
+        self._last = AwaitedTrial(event, decoder) if event.reward is None else None
+        if event.id is not None:
+            self._by_id.pop(str(event.id), None)
+            if self._last:
+                self._by_id[str(event.id)] = self._last
+            if len(self._by_id) > MAX_AWAITED_OUTCOMES:
+                del self._by_id[next(iter(self._by_id))]
+        return self._last
+
+    def take(self, outcome: MarkerFields) -> AwaitedTrial | None:
+        """Give an outcome to the trial that waits for it, if there is one."""
+        trial = self._last if outcome.id is None else self._by_id.pop(str(outcome.id), None)
+        if trial is None or trial.outcome:
+            return None
+        trial.outcome = outcome
+        return trial
+
+
 @dataclass(frozen=True)
 class TrialConsumers:
     """Those who are given each trial."""
@@ -61,32 +105,32 @@ class TrialConsumers:
     observer: Observer | None
     horizon: float
     failures: Failures = field(default_factory=Failures)
+    awaited: AwaitedOutcomes = field(default_factory=AwaitedOutcomes)
 
 
 def follow(
-    event: TrialEvent,
-    feedback: Feedback,
-    marker: Marker,
-    pending: PendingMarker,
-    signal: Signal,
-    consumers: TrialConsumers,
+    event: TrialEvent, marker: Marker, pending: PendingMarker, signal: Signal, consumers: TrialConsumers
 ) -> Steps:
     """Fill in `event` and yield it, once the EEG has reached the horizon or is known to be unusable.
 
     To keep the latency low, the participant model is updated before the last sample, and the decoder after the event.
     """
     decoder, participant, failures = consumers.decoder, consumers.participant, consumers.failures
+    trial = Trial.from_event(event)
+    awaited = consumers.awaited.add(event, decoder)
     learned = None
     if participant:
         with failures.caught("learner"):
-            learned = participant.learn(feedback.trial)
+            learned = participant.learn(trial)
             event.learner, event.block = learned.estimate, learned.block
     labelled = None
     try:
         if pending.given_up or pending.near is None:
             raise UnusableError(pending.given_up)
-        at = signal.align(marker, pending.near)
-        event.onset = at.onset / signal.rate - pending.run.first_second
+        shift = round(decoder.latency * signal.rate) if decoder else 0
+        at = signal.align(marker, pending.near, shift)
+        event.onset = at.seconds - pending.run.first_second
+        event.sample = at.onset - pending.run.first_sample
         if decoder and consumers.horizon >= EARLY_HORIZON:
             yield signal.complete_at(at, EARLY_HORIZON)
             if not pending.given_up:
@@ -104,10 +148,11 @@ def follow(
         prediction = _read(decoder.read, epoch, failures) if decoder else Prediction()
         yield _filled(event, prediction, decoder)
         truth = (learned.positive, learned.abs_rpe) if learned else (None, None)
-        labelled = LabelledEpoch(epoch, signal.background(stop), *truth)
+        context = {"rt": event.rt, "run": event.run, "block": event.block, "shift": shift / signal.rate}
+        labelled = LabelledEpoch(epoch, signal.background(stop), *truth, **context)
     if participant:
         with failures.caught("task"):
-            if knowledge := participant.monitor(feedback.trial, neural(event)):
+            if knowledge := participant.monitor(trial, neural(event)):
                 yield KnowledgeEvent(trial=event.trial, loop=participant.loop, knowledge=knowledge)
     if decoder and labelled:
         with failures.caught("decoder"):
@@ -115,6 +160,45 @@ def follow(
     yield from failures.reports()
     if consumers.observer:
         consumers.observer(event, labelled)
+    if awaited:
+        awaited.labelled = labelled and replace(labelled, background=labelled.background[-KEPT_BACKGROUND:].copy())
+        awaited.event = event.model_copy(update={"block": trial.block})
+        awaited.published = True
+        yield from settle(awaited, consumers)
+
+
+def settle(awaited: AwaitedTrial, consumers: TrialConsumers) -> Steps:
+    """Announce a trial's late outcome and learn from it, once both the trial and the outcome are there."""
+    outcome, first = awaited.outcome, awaited.event
+    if not (outcome and awaited.published):
+        return
+    participant, failures = consumers.participant, consumers.failures
+    labels = (first.labels.model_dump(exclude_none=True) if first.labels else {}) | outcome.model_dump(
+        include=set(Labels.model_fields), exclude_none=True
+    )
+    event = OutcomeEvent(
+        trial=first.trial,
+        id=first.id,
+        reward=outcome.reward,
+        labels=Labels(**labels) if labels else None,
+        metadata=first.metadata | (outcome.metadata or {}),
+    )
+    learned = None
+    if participant:
+        with failures.caught("learner"):
+            learned = participant.settle(Trial.from_event(event.applied_to(first)))
+            event.learner = learned.estimate
+    yield event
+
+    labelled = awaited.labelled
+    if labelled and labelled.positive is None and learned and learned.positive is not None:
+        labelled = replace(labelled, positive=learned.positive, abs_rpe=learned.abs_rpe)
+        if awaited.decoder and awaited.decoder is consumers.decoder and first.status == "ok":
+            with failures.caught("decoder"):
+                yield from awaited.decoder.learn_late(labelled)
+    yield from failures.reports()
+    if consumers.observer:
+        consumers.observer(event.applied_to(first), labelled)
 
 
 def neural(trial: TrialEvent) -> Neural | None:

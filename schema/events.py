@@ -55,7 +55,9 @@ class TrialEvent(ResponseModel):
     run: int
     block: int
     onset: float | None
-    """Seconds from the run's first sample. Null if there has been none."""
+    """Seconds from the run's first sample, with any time that was lost in gaps. Null if there has been no sample."""
+    sample: int | None = None
+    """The index of the feedback among the run's samples. Null if the EEG did not reach it."""
     stamp: float
     """The feedback marker's time stamp."""
     id: int | str | None = None

@@ -62,6 +62,8 @@ class MarkerFields(RequestModel):
     """The expected reward. It overrules the learner's."""
     rpe: Amount | None = None
     """The reward prediction error. It overrules the learner's."""
+    reject: Name | None = None
+    """A reason for which the task itself rejects the trial, such as a dropped frame."""
     metadata: Metadata | None = None
     """The task's own columns, which pass through to events and tables."""
 

@@ -43,6 +43,8 @@ def play(engine: "Engine", runs: Sequence["Run"]) -> Iterator[Event]:
 
     Give all runs in one call, since a correction of the marker map in a later run holds for the earlier ones too.
     """
+    for run in runs:
+        engine.translator.check(label for _, label in getattr(run.recording, "marks", ()))
     recordings = with_maps([run.recording for run in runs], engine.given_map)
     for run, recording in zip(runs, recordings, strict=True):
         for batch in replace(run, recording=recording).batches():

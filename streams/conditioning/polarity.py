@@ -119,8 +119,6 @@ def _upward_blinks(forehead: np.ndarray) -> int:
     flanks = falls[..., [0, -1]]
     least, most = flanks.min(axis=-1), flanks.max(axis=-1)
     sized = (least > BLINK_UV[0]) & (most < BLINK_UV[1])
-    # The trough between two blinks has the shape of one, but lies at the usual level.
-    sized &= peaks[..., FLANK] - np.median(forehead, axis=0) > BLINK_UV[0] / 2
     returns = least > most / 2
     smooth = falls[..., [FLANK - SHOULDER, FLANK + SHOULDER]].max(axis=-1) < most / 2
     return int(np.count_nonzero((sized & returns & smooth).all(axis=1)))

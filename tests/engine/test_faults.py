@@ -82,14 +82,15 @@ def test_a_gap_costs_the_trial_it_touches_and_no_other(start, lost):
     assert statuses(trials) == ["ok", "rejected", "ok"]
     assert "gap" in trials[1]["reason"]
     assert told == ["gap"]
-    assert round(trials[2]["onset"] * 250) == at(24) - lost
+    assert [trial["onset"] for trial in trials] == pytest.approx(ONSETS)
+    assert trials[2]["sample"] == at(24) - lost
 
 
 @pytest.mark.parametrize("before", np.arange(0.3, 0.6, 0.02))
 def test_a_gap_just_before_the_baseline_never_shifts_the_epoch(before):
     kept = np.r_[: at(14 - before), at(14 - before) + 20 : len(EEG)]
     trial = run(EEG[kept], STAMPS[kept])[0][1]
-    assert trial["status"] == "rejected" or round(trial["onset"] * 250) == at(14) - 20
+    assert trial["status"] == "rejected" or trial["sample"] == at(14) - 20
 
 
 def test_a_lost_packet_is_told_from_the_bursts_around_it():
@@ -238,5 +239,5 @@ def test_whatever_goes_wrong_each_feedback_gets_one_trial_and_a_number_only_from
     for trial in trials:
         assert (trial["status"] == "ok") == (trial["reason"] is None) == (trial["valence"] is not None)
         if trial["status"] == "ok" and trial["id"]:
-            used = index[round(trial["onset"] * 250) + np.arange(-50, 96)]
+            used = index[trial["sample"] + np.arange(-50, 96)]
             assert np.abs(used - at(trial["id"]) - np.arange(-50, 96)).max() <= 2

@@ -71,7 +71,7 @@ def test_a_held_trigger_and_its_reset_are_one_feedback():
     held = [(2 + 0.04 * repeat, "31") for repeat in range(10)]
     events = read(*held, (2.39, "0"), (2.4, "31"), (4, "31"))
     assert [trial["onset"] for trial in of_type(events, "trial")] == [2, 4]
-    assert codes(events) == []
+    assert [(status["code"], status["level"]) for status in of_type(events, "status")] == [("markers_left_out", "info")]
 
 
 def test_unknown_labels_are_counted_and_told_once():
@@ -85,7 +85,7 @@ def test_unknown_labels_are_counted_and_told_once():
 @pytest.mark.parametrize("text", ['{"event": "feedback"', '{"event": "lunch"}', '{"a":' * 2000, "{}", "x" * 20_000])
 def test_a_malformed_marker_is_told_and_harms_no_other(text):
     events = read((1, text), (2, "31"))
-    assert codes(events) == ["bad_marker"]
+    assert codes(events) == ["bad_marker", "markers_left_out"]
     assert [trial["status"] for trial in of_type(events, "trial")] == ["ok"]
 
 
@@ -93,7 +93,7 @@ def test_a_malformed_marker_is_told_and_harms_no_other(text):
 def test_a_feedback_with_a_faulty_field_is_still_decoded(fault):
     events = read((2, {"event": "feedback", "id": "a"} | fault))
     (trial,) = of_type(events, "trial")
-    assert (trial["status"], trial["id"], trial["reward"], codes(events)) == ("ok", "a", None, ["bad_marker"])
+    assert (trial["status"], trial["id"], trial["reward"], codes(events)[0]) == ("ok", "a", None, "bad_marker")
 
 
 def test_feedback_in_a_pause_is_rejected():
@@ -111,7 +111,7 @@ def test_a_new_map_holds_for_the_markers_that_arrive_after_it():
 def test_a_flood_of_markers_is_cut_off_and_told():
     flood = [(2 + at / 5000, ("11", "20")[at % 2]) for at in range(3000)]
     events = read(*flood, (5, "31"))
-    assert (codes(events), len(of_type(events, "trial"))) == (["marker_flood"], 1)
+    assert (codes(events), len(of_type(events, "trial"))) == (["no_feedback", "marker_flood", "markers_left_out"], 1)
 
 
 def test_without_eeg_each_feedback_is_answered_at_once():
