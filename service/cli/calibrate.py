@@ -54,6 +54,7 @@ def calibrate(
             horizon=horizon,
             priors=[Model.load(path) for path in prior or []],
             eyes=open_runs([eyes], setup.rig)[0] if eyes else None,
+            rewp=setup.rewp,
             progress=progress,
         )
     model.save(output)
