@@ -21,7 +21,7 @@ AFTER_CUE = round(1.0 / STEP)
 """Bins in which the eyes answer a cue. The dashboard's task gives the next one after a second."""
 FEWEST_MOVEMENTS, LEAST_ANSWERED = 6, 0.25
 """A run needs so many eye movements, after this share of its cues. A cap may see the blinks alone, a third of them."""
-STANDS_OUT = 8.0
+STANDS_OUT = 6.0
 """A movement is so many times the median change in its direction. The largest in a second of EEG is about 3 times."""
 NOISY = 5.0
 """A channel is noisy while it moves from bin to bin by so many times as much as it, or most channels, usually do."""

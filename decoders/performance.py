@@ -24,8 +24,8 @@ from .validity.confounds import TaskVariables, magnitude_confounds, valence_conf
 
 RECENT, LATEST = 200, 50
 """Trials: those that the running scores cover, and the shorter span in which a sudden failure shows."""
-REVIEW_EVERY, CONFOUNDS_EVERY = 5, 100
-"""Trials between two reviews of trust, and between two searches for confounds."""
+REVIEW_EVERY = 5
+"""Trials between two reviews of trust."""
 FEWEST_OF_EACH = 5
 PROOF, DISPROOF = 2.8, 0.5
 """Standard errors above chance at which a score is trusted, and below which it is weak again after `RECENT` / 2
@@ -52,15 +52,17 @@ class Trust:
         self.running: Score | None = None
         self.confounds: list[str] = []
         """Those found in this session's trials."""
+        self.next_search = 0 if self.weak else RECENT // 2
+        """The trial from which confounds are next looked for: at a new claim, and as its trials grow by half."""
         self._validated = validated
         self._promised = validated.low if validated else 0.5
-        self._counts_from = 0
+        self.counts_from = 0
         """The first trial that may restore trust. Those before a failure show only that it once worked."""
 
     @property
     def revoked(self) -> bool:
         """It was trusted, and this session's trials have turned it weak."""
-        return self.weak and self._counts_from > 0
+        return self.weak and self.counts_from > 0
 
     def review(
         self, scores: np.ndarray, labels: np.ndarray, blocks: np.ndarray, seen: int, among: np.ndarray | None = None
@@ -75,7 +77,7 @@ class Trust:
             auc, variance = stretches.compare(scores[part], labels[part], None if among is None else among[part])
             return None if math.isnan(variance) else (auc, variance, np.count_nonzero(~np.isnan(labels[part])))
 
-        whole, fresh = latest(RECENT), seen - self._counts_from
+        whole, fresh = latest(RECENT), seen - self.counts_from
         self.running = judge(*whole) if whole else None
         if (found := whole if fresh >= len(scores) else latest(fresh)) is None:
             return
@@ -84,9 +86,9 @@ class Trust:
         faded = lead < DISPROOF and trials >= RECENT / 2
         if self.weak:
             if lead > PROOF:
-                self.weak, self._promised = False, judge(*found).low
+                self.weak, self._promised, self.next_search = False, judge(*found).low, seen
         elif faded or any(self._has_failed(*each[:2]) for each in (found, latest(LATEST)) if each):
-            self.weak, self._counts_from = True, seen
+            self.weak, self.counts_from = True, seen
         self.proven = not self.weak and (self.proven or lead > PROOF)
 
     def verdict(self) -> Score | None:
@@ -149,22 +151,22 @@ class PerformanceMonitor:
         # Sizes are split among wins and among losses, where they are compared, so that no trial goes unpaired.
         sizes = np.where(np.isnan(magnitude), np.nan, variables.abs_rpe)
         large = np.where(positive, *(above_median(np.where(positive == side, sizes, np.nan)) for side in (1, 0)))
-        were_weak = self.valence.weak, self.magnitude.weak
         self.valence.review(valence, positive, blocks, self._seen)
         self.early.review(early, positive, blocks, self._seen)
         self.magnitude.review(np.nan_to_num(magnitude), large, blocks, self._seen, among=positive)
 
-        measures = {"Valence": self.valence, "Magnitude": self.magnitude}
-        for (name, trust), was_weak in zip(measures.items(), were_weak, strict=True):
-            due = was_weak or self._seen % CONFOUNDS_EVERY == 0
-            if not (due and not trust.weak and trust.proven):
+        for name, trust in (("Valence", self.valence), ("Magnitude", self.magnitude)):
+            if not trust.proven or self._seen < trust.next_search:
                 continue
-            known = trust.all_confounds()
+            count, known = min(self._seen - trust.counts_from, RECENT), trust.all_confounds()
+            trust.next_search = self._seen + count // 2
+            trials = list(self._trials)[-count:]
             if trust is self.valence:
-                epochs = np.array([each.epoch for each in self._trials])
-                trust.confounds = self.early.confounds = valence_confounds(valence, epochs, self._montage, variables)
+                epochs = np.array([each.epoch for each in trials])
+                trust.confounds = valence_confounds(valence[-count:], epochs, self._montage, TaskVariables.of(trials))
+                self.early.confounds = trust.confounds
             else:
-                trust.confounds = magnitude_confounds(magnitude, variables)
+                trust.confounds = magnitude_confounds(magnitude[-count:], TaskVariables.of(trials))
             for confound in (each for each in trust.confounds if each not in known):
                 yield StatusEvent(code="confound", message=warning(name, confound))
 

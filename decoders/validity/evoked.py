@@ -6,10 +6,11 @@ noise is white. The matches are summed over recent trials, which gives the likel
 """
 
 import math
+from collections import deque
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from ...schema.events import StatusEvent
 from ..epoch import STEP
@@ -36,9 +37,10 @@ SURE_SDS, CLEAR_SDS = 3.0, 1.0
 """Standard errors outside `GAINS` at which the response stops fitting, and within which it fits again."""
 CLEAR_RESPONSE = 6.0
 """Standard errors by which the model's mean response must stand out from noise, or there is nothing to follow."""
-BASE_RATE_SD, TYPICAL_TRIALS = 0.2, 40
-"""How far a session's share of wins may differ from the model's, and the number of trials to allow for it at."""
+MIX_SD = 0.25
+"""How far a session's share of wins, or its mean |RPE|, may differ from the model's."""
 _UNSHIFTED = 2 * MOST_STEPS
+_LOG_PRIOR = -0.5 * (SHIFTS / USUAL_SHIFT) ** 2
 
 
 class EvokedTracker:
@@ -54,22 +56,31 @@ class EvokedTracker:
         sums = state.sums
         self._model_trials = sums.trials
         # A trial that was cut with a shift may be off by up to twice the largest one.
-        offsets = SHIFT_STEP * np.arange(-2 * MOST_STEPS, 2 * MOST_STEPS + 1)
-        effect = regress(sums.gram, sums.cross.reshape(len(sums.gram), -1))[0][0].reshape(sums.cross.shape[1:])
-        means, effects = (features.of(_shifted(wave, offsets)) for wave in (sums.cross[0] / sums.trials, effect))
+        offsets = SHIFT_STEP * np.arange(-_UNSHIFTED, _UNSHIFTED + 1)
+        measured, errors = regress(sums.gram, sums.cross.reshape(len(sums.gram), -1))
+        waves = [sums.cross[0] / sums.trials, *measured[errors < 1].reshape(-1, *sums.cross.shape[1:])]
+        shifted = np.stack([features.of(_shifted(wave, offsets)) for wave in waves], axis=1)
+        means, effects = shifted[:, 0], shifted[:, 1:]
 
         # Each feature counts by the share of it that is response and not noise, for a response of the model's size.
         smooth, noise = features.variances[0], 1 / sums.trials
         size = max(float((means[_UNSHIFTED] ** 2 - noise) @ smooth / (smooth @ smooth)), 0.1)
         shares = size * smooth / (size * smooth + noise)
-        # More wins than at calibration add some of the valence effect to the mean, which must not pass for a shift.
-        tolerance = 1 / (TYPICAL_TRIALS * BASE_RATE_SD**2)
-        overlaps = (means * effects) @ shares / (effects**2 @ shares + tolerance)
-        self._filters = (means - overlaps[:, None] * effects) * shares
+        # More wins, or larger errors, than at calibration add their effect to the mean. That must not pass for a shift.
+        gram = (effects * shares) @ effects.mT + np.eye(effects.shape[1]) / (MEMORY * MIX_SD**2)
+        overlaps = np.linalg.solve(gram, (effects * shares) @ means[..., None])
+        self._filters = (means - (overlaps * effects).sum(axis=1)) * shares
+        self._effect_filters = np.linalg.solve(np.linalg.cholesky(gram), effects * shares)
         energies = (self._filters * means).sum(axis=1) - noise * shares.sum()
         self._is_clear = energies[_UNSHIFTED] > CLEAR_RESPONSE * noise * math.sqrt(2 * shares @ shares)
         self._energies = np.maximum(energies, max(energies.max() / 4, 1e-9))
+
+        # Trials differ in the size and the latency of their response, so these two directions hold the most variance.
+        probes = np.array([self._filters[_UNSHIFTED], self._filters[_UNSHIFTED + 1] - self._filters[_UNSHIFTED - 1]])
+        self._probes = probes / (np.linalg.norm(probes, axis=1, keepdims=True) + 1e-12)
+        self._probed: deque[np.ndarray] = deque(maxlen=MEMORY // 2)
         self._matches, self._expected = np.zeros(len(SHIFTS)), np.zeros(len(SHIFTS))
+        self._effect_matches = np.zeros((len(SHIFTS), effects.shape[1]))
         self._trials = self._squared_weights = self._power = 0.0
 
     def add(self, epoch: np.ndarray, shift: float) -> list[StatusEvent]:
@@ -78,8 +89,10 @@ class EvokedTracker:
         start = MOST_STEPS - int(np.clip(round(shift / SHIFT_STEP), -MOST_STEPS, MOST_STEPS))
         rows = slice(start, start + len(SHIFTS))
         self._matches = keep * self._matches + self._filters[rows] @ features
+        self._effect_matches = keep * self._effect_matches + self._effect_filters[rows] @ features
         self._expected = keep * self._expected + self._energies[rows]
         self._power = keep * self._power + float(np.mean(features**2))
+        self._probed.append(self._probes @ features)
         self._trials = keep * self._trials + 1
         self._squared_weights = keep**2 * self._squared_weights + 1
         if self._is_clear and self._trials >= FEWEST_TRIALS:
@@ -91,16 +104,19 @@ class EvokedTracker:
 
     def _judge(self) -> None:
         gains, error = self._matches / self._expected, self._gain_error()
-        fits = 0.5 * (gains / error) ** 2 * self._expected / (self._trials * self._energies[_UNSHIFTED])
-        prior = -0.5 * (SHIFTS / USUAL_SHIFT) ** 2
-        upright, inverted = (np.where(sign * gains > 0, fits, 0) + prior for sign in (1, -1))
+        nats = 0.5 / (error**2 * self._trials * self._energies[_UNSHIFTED])
+        fits = nats * gains * self._matches
+        rest = nats * (self._effect_matches**2).sum(axis=1) / self._trials + _LOG_PRIOR
+        upright, inverted = (np.where(sign * gains > 0, fits, 0) + rest for sign in (1, -1))
         is_inverted = inverted.max() > upright.max()
         gain = float(gains[np.argmax(inverted if is_inverted else upright)])
         if abs(inverted.max() - upright.max()) < SURE_NATS:
             gain = float(np.interp(self.latency, SHIFTS, gains))
-        elif not is_inverted and (self.latency or upright.max() - upright[MOST_STEPS] > SURE_NATS):
+        elif not is_inverted:
+            for_a_shift = logsumexp(upright) - logsumexp(_LOG_PRIOR) - upright[MOST_STEPS]
             estimate = float(softmax(upright) @ SHIFTS)
-            self.latency = round(estimate, 3) if abs(estimate) >= LEAST_SHIFT else 0.0
+            is_shifted = for_a_shift > (0 if self.latency else SURE_NATS) and abs(estimate) >= LEAST_SHIFT
+            self.latency = round(estimate, 3) if is_shifted else 0.0
 
         beyond = max(GAINS[0] - gain, gain - GAINS[1]) / error
         if beyond < CLEAR_SDS:
@@ -111,7 +127,8 @@ class EvokedTracker:
     def _gain_error(self) -> float:
         """The standard error of the gain. Both means hold noise, at the level that this session's trials show."""
         own = self._squared_weights / self._trials**2
-        variance = self._power / self._trials * (own + 1 / self._model_trials)
+        varies = np.mean(np.diff(np.array(self._probed), axis=0) ** 2, axis=0).max() / 2
+        variance = max(self._power / self._trials, varies) * (own + 1 / self._model_trials)
         return (
             math.sqrt(variance) * float(np.linalg.norm(self._filters[_UNSHIFTED]) / self._energies[_UNSHIFTED]) + 1e-9
         )

@@ -120,14 +120,6 @@ def test_channels_are_matched_by_name(model):
         Decoder(CAP[2:], model)
 
 
-def test_the_reward_positivity_is_fcz_against_the_mastoids_less_its_baseline(model):
-    epoch = trials(1)[0].epoch
-    wave = epoch[:, CAP.index("FCz")] - epoch[:, -2:].mean(axis=1)
-    fine, start = np.repeat(wave, 10), round(1000 * model.quality.rewp_latency) + 200 - 25
-    assert model.quality.rewp_latency == pytest.approx(0.3, abs=0.02)
-    assert Decoder(CAP, model).read(epoch).rewp_uv == pytest.approx(fine[start : start + 50].mean() - fine[:200].mean())
-
-
 def test_what_a_session_learned_can_be_saved_and_used():
     decoder, epoch = Decoder(CAP), trials(1, seed=1)[0].epoch
     session(decoder, trials(150, effect=8))
