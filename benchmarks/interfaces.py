@@ -12,6 +12,9 @@ import time
 
 import httpx
 from live import REWP, header, lab, row
+from stored_sessions import store_sessions
+
+STORED_SESSIONS = (200, 2000)
 
 
 def seconds(call, repeats=1):
@@ -83,6 +86,25 @@ def calls(bench, folder):
     yield once("delete", lambda: client.delete(id))
 
 
+def catalog(bench, sessions):
+    """The calls whose cost could grow with what is stored, as the number of sessions grows."""
+    client = bench.client
+    store_sessions(bench, sessions - len(client.sessions()))
+    client.save_setup("timed", loop="behaviour")
+    with httpx.Client(base_url=bench.url, trust_env=False, timeout=120) as http:
+        for name, call in {
+            "all sessions, as JSON": lambda: http.get("/v1/sessions").raise_for_status(),
+            "all sessions, as objects": client.sessions,
+            "a page of 50 sessions": lambda: http.get("/v1/sessions?limit=50&brief=true").raise_for_status(),
+            "search sessions": lambda: client.sessions(search="nobody"),
+            "participants": client.participants,
+            "one participant": lambda: client.participant("p001"),
+            "open from a set-up, and stop": lambda: client.stop(client.open("timed")),
+        }.items():
+            yield name, seconds(call, 3)
+    yield "delete a participant", seconds(lambda: client.delete_participant("p001"))
+
+
 def closed_loop(client, trials):
     id = client.open(loop="behaviour", task={"name": "reversal", "trials": trials + 1}).id
 
@@ -109,6 +131,13 @@ def start_and_speed(bench):
         )
 
 
+def table(titles, columns):
+    print()
+    header("", *titles)
+    for name in columns[0]:
+        row(name, *(f"{c[name]:.1f} s" if c[name] >= 1 else f"{1e3 * c[name]:.0f} ms" for c in columns))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", type=int, nargs="*", default=[300, 3000])
@@ -118,7 +147,6 @@ if __name__ == "__main__":
         for trials in sizes:
             folder = bench.folder / str(trials)
             columns.append(dict([*commands(folder, trials), *calls(bench, folder), *closed_loop(bench.client, trials)]))
-    print()
-    header("", *(f"{trials:,} trials" for trials in sizes))
-    for name in columns[0]:
-        row(name, *(f"{c[name]:.1f} s" if c[name] >= 1 else f"{1e3 * c[name]:.0f} ms" for c in columns))
+        stored = [dict(catalog(bench, sessions)) for sessions in STORED_SESSIONS]
+    table([f"{trials:,} trials" for trials in sizes], columns)
+    table([f"{sessions:,} stored sessions" for sessions in STORED_SESSIONS], stored)
