@@ -92,7 +92,7 @@ def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str
         if len(cells) < body.count("\n"):  # Some quoted cells hold line breaks.
             breaks = np.array(["".join(row).count("\n") for row in cells.to_numpy()], int)
             cells.index += breaks.cumsum() - breaks
-        cells = cells.map(str.strip)
+        cells = cells.map(lambda cell: _GUARD.sub(r"\1", cell).strip()) if "'" in body else cells.map(str.strip)
         check_width(cells.iloc[:, width:] != "", header)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
@@ -217,6 +217,8 @@ def write_csv(frame: "pd.DataFrame", target: Path | str | IO[str]) -> None:
 
 
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_GUARD = re.compile(_FORMULA.pattern.replace("(?=", "'(?=", 1))
+"""The apostrophe that `write_csv` puts before what looks like a formula, and that `read_table` takes away again."""
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 

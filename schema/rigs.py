@@ -37,6 +37,8 @@ class Rig(RequestModel):
     """-1 for EEG that is upside down, and 1 for EEG that is not. By default the blinks decide."""
     triggers: Names | None = None
     """The channels whose codes become markers. By default, every trigger channel."""
+    marker_streams: Names | None = None
+    """The streams of an XDF file that hold the task's markers, by name or number. By default, all marker streams."""
     trigger_mask: Annotated[int, Field(ge=1, lt=2**32)] | None = None
     """The bits that hold the code."""
     trigger_hold: Annotated[int, Field(ge=1, le=100)] | None = None

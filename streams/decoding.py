@@ -10,27 +10,30 @@ from ..engine.engine import Engine
 from ..engine.marker_map import outcomes
 from ..learning.participant import ParticipantModel
 from ..schema.events import Event
+from .files.formats import RecordingSource
 from .marker_file import Setup, read_setup
 from .record import first_map, play, with_maps
-from .runs import Run, open_runs
+from .runs import Run
 
 
 def decode(
-    runs: Path | str | Sequence[Path | str],
+    runs: "RecordingSource | Sequence[RecordingSource]",
     markers: Path | str | None = None,
     *,
     model: Model | Path | str | None = None,
     adapt: bool = False,
     learner: str = "default",
     rig: str | None = None,
+    logs: Path | str | Sequence[Path | str] = (),
 ) -> list[Event]:
     """Decode consecutive runs of one person, and return the events that a live session would have sent.
 
-    `markers` is the file of the marker map. A `model` stays fixed unless `adapt` is true; without one, the decoder
-    learns as it goes. `rig` is a preset's name or a rig file.
+    A run is a path or an MNE `Raw`. `markers` is the file of the marker map. A `model` stays fixed unless `adapt` is
+    true; without one, the decoder learns as it goes. `rig` is a preset's name or a rig file. `logs` are the task's
+    tables of outcomes, one for all runs or one for each.
     """
     setup = read_setup(Path(markers) if markers else None, rig)
-    opened = open_runs([runs] if isinstance(runs, Path | str) else runs, setup.rig)
+    opened = setup.open_runs(runs, logs)
     loaded = Model.load(Path(model)) if isinstance(model, Path | str) else model
     return list(decoded_events(opened, setup, loaded, adapt=adapt, learner=learner))
 

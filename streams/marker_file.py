@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from ..schema.neural import RewpSettings
 from ..schema.report import ReportSettings
 from ..schema.rigs import Rig
 from .conditioning.rigs import read_rig, rig_from
+from .files.formats import RecordingSource
+from .runs import Run, open_runs
 
 _EXAMPLE = '"S 31" = { event = "feedback", reward = 1 }'
 
@@ -36,6 +39,19 @@ class Setup:
     report: ReportSettings = field(default_factory=ReportSettings)
     log: LogColumns | None = None
     rewp: RewpSettings = field(default_factory=RewpSettings)
+
+    def open_runs(
+        self,
+        sources: "RecordingSource | Sequence[RecordingSource]",
+        logs: Path | str | Sequence[Path | str] | None = None,
+        within: Path | None = None,
+    ) -> list[Run]:
+        """Open one person's runs through this rig, and join their logs as the map and [log] say."""
+        sources = sources if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
+        logs = [logs] if isinstance(logs, Path | str) else logs
+        return open_runs(
+            sources, self.rig, within=within, logs=logs or (), columns=self.log, marker_map=self.marker_map or None
+        )
 
 
 def read_setup(markers: Path | None, rig: str | None = None) -> Setup:

@@ -1,14 +1,25 @@
-"""Recordings as the engine takes them."""
+"""Opening one person's recordings as runs: EEG in microvolts, in one order of channels, with any logs joined."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import tee
 from pathlib import Path
 
 from ..common.errors import InputError
+from ..engine.marker_map import Translator
+from ..schema.events import StatusEvent
+from ..schema.logs import LogColumns
+from ..schema.markers import MarkerMap
 from ..schema.rigs import Rig
 from .conditioning.channel_order import channel_order
 from .conditioning.conditioner import Conditioner
-from .files import open_recording
+from .files.formats import RecordingSource, open_recording
+from .files.guards import confine
+from .logs.fields import named_keys
+from .logs.join import LogJoin, join_log
+from .logs.rows import TaskLog, read_log
+from .logs.triggers import AnnotatedRecording, Trigger, feedback_triggers
 from .source import Batch, Recording
 
 
@@ -21,6 +32,12 @@ class Run:
     rig: str | Rig | None
     channels: list[str]
     """The EEG channels, in the order of the batches' columns."""
+    files: list[Path] = field(default_factory=list)
+    """Every file that the run is read from, its log too. An MNE `Raw` has none of its own."""
+    started: datetime | None = None
+    """When it was recorded, if the file says."""
+    join: LogJoin | None = None
+    """How a log was joined to its triggers."""
 
     @property
     def name(self) -> str:
@@ -42,25 +59,84 @@ class Run:
         """EEG in microvolts, with triggers among the markers. Each call starts from the beginning."""
         conditioner = Conditioner(self.recording.layout, self.rig)
         order = channel_order(self.channels, conditioner.channels, self.path.name)
-        for raw in self.recording.batches():
-            batch = conditioner.convert(raw)
-            yield replace(batch, samples=batch.samples[:, order], commands=raw.commands)
+        raws, originals = tee(self.recording.batches())
+        for batch, original in zip(conditioner.convert_file(raws), originals, strict=True):
+            yield replace(batch, samples=batch.samples[:, order], commands=original.commands)
 
 
-def open_runs(paths: Sequence[Path | str], rig: str | Rig | None = None, *, within: Path | None = None) -> list[Run]:
-    """Open consecutive runs of one person. All come with the first run's channels, in its order."""
+def open_runs(
+    sources: Sequence[RecordingSource],
+    rig: str | Rig | None = None,
+    *,
+    within: Path | None = None,
+    logs: Sequence[Path | str] = (),
+    columns: LogColumns | None = None,
+    marker_map: MarkerMap | None = None,
+) -> list[Run]:
+    """Open consecutive runs of one person, from paths or MNE `Raw` objects. All get the first run's channels.
+
+    `logs` has one log for all runs or one for each. They are joined to the triggers that `marker_map` calls feedbacks.
+    `columns` says what the columns of the logs hold, or else those of the runs' BIDS events.tsv.
+    With `within`, no file outside that folder is opened.
+    """
+    if not sources:
+        raise InputError("There is no recording to read. Give at least one.")
+    identities = [Path(source).resolve() if isinstance(source, Path | str) else id(source) for source in sources]
     runs: list[Run] = []
-    for path in map(Path, paths):
-        if any(path.resolve() == run.path.resolve() for run in runs):
+    for at, source in enumerate(sources):
+        opened = open_recording(source, within=within, columns=None if logs else columns, rig=rig)
+        path = Path(source) if isinstance(source, Path | str) else opened.path
+        if identities[at] in identities[:at]:
             raise InputError(f"{path.name} is given twice, which would count its trials twice. Give each run once.")
-        recording = open_recording(path, within=within)
         try:
-            channels = Conditioner(recording.layout, rig or recording.rig).channels
+            _check_labels(opened.shared_labels, marker_map)
+            channels = Conditioner(opened.layout, rig or opened.rig).channels
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
         if runs:
             channel_order(runs[0].channels, channels, path.name)
-        runs.append(Run(path, recording, rig or recording.rig, runs[0].channels if runs else channels))
-    if not runs:
-        raise InputError("There is no recording to read. Give at least one.")
-    return runs
+        recording: Recording = opened
+        if named_keys(columns) and not logs and not opened.has_log_columns:
+            message = f"The marker file has a [log] table, but {path.name} was given no log. Add one with --log."
+            recording = AnnotatedRecording(opened, [], StatusEvent(code="log", message=message))
+        channels = runs[0].channels if runs else channels
+        runs.append(Run(path, recording, rig or opened.rig, channels, opened.files, opened.started))
+    paths = [confine(Path(log), within) for log in logs]
+    return _with_logs(runs, paths, columns, marker_map or {}) if logs else runs
+
+
+def _check_labels(shared: dict[str, str], marker_map: MarkerMap | None) -> None:
+    """Refuse a label that two streams send, unless the map shows that it does not matter. JSON says what it is."""
+    translator = Translator(marker_map or {})
+    for label, message in shared.items():
+        fields = translator.meaning(label)
+        if not label.startswith("{") and (marker_map is None or (fields and fields.event != "ignore")):
+            raise InputError(message)
+
+
+def _with_logs(runs: list[Run], logs: list[Path], columns: LogColumns | None, marker_map: MarkerMap) -> list[Run]:
+    triggers = {at: feedback_triggers(run.recording, run.rig, marker_map) for at, run in enumerate(runs)}
+    # A run without feedback, such as one of rest, needs no log.
+    active = [at for at in triggers if triggers[at]]
+    if not active:
+        raise InputError(
+            f"No marker in {runs[0].path.name} is a feedback, so {logs[0].name} has nothing to be joined to. "
+            'Name the feedback\'s trigger in the marker map, as in "S 40" = { event = "feedback" }.'
+        )
+    if len(logs) not in (1, len(runs), len(active)):
+        raise InputError(f"There are {len(logs)} logs for {len(runs)} runs. Give one for all runs, or one for each.")
+    own = [logs[at] for at in active] if len(logs) == len(runs) else logs if len(logs) > 1 else logs * len(active)
+    joined = runs[:]
+    for path in dict.fromkeys(own):
+        sharing = [at for at, log in zip(active, own, strict=True) if log == path]
+        log = read_log(path, columns, sum(len(triggers[at]) for at in sharing))
+        joins = join_log(log, [(runs[at].path.name, triggers[at]) for at in sharing])
+        for at, join in zip(sharing, joins, strict=True):
+            joined[at] = _with_log(runs[at], triggers[at], log, join)
+    return joined
+
+
+def _with_log(run: Run, triggers: list[Trigger], log: TaskLog, join: LogJoin) -> Run:
+    rows = [(triggers[at], log.fields[row], log.starts_block[row]) for at, row in join.rows.items()]
+    recording = AnnotatedRecording(run.recording, rows, join.notice)
+    return replace(run, recording=recording, files=[*run.files, log.path], join=join)

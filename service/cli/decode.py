@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ...learning.models import LEARNERS
-from .options import Markers, RigName, Runs
+from .options import Logs, Markers, RigName, Runs
+from .progress import print_joins
 from .threads import use_one_blas_thread
 
 
@@ -18,16 +19,17 @@ def decode(
     adapt: Annotated[bool, typer.Option("--adapt", help="Go on learning from the model.")] = False,
     learner: Annotated[str, typer.Option(metavar="|".join(LEARNERS.names()))] = "default",
     rig: RigName = None,
+    logs: Logs = None,
 ) -> None:
     """Print, as JSON Lines, the events that a live session would send."""
     use_one_blas_thread()
     from ...decoders.model_file import Model
     from ...streams.decoding import decoded_events
     from ...streams.marker_file import read_setup
-    from ...streams.runs import open_runs
 
     setup = read_setup(markers, rig)
-    opened = open_runs(runs, setup.rig)
+    opened = setup.open_runs(runs, logs)
+    print_joins(opened)
     loaded = Model.load(model) if model else None
     if loaded and loaded.quality.weak:
         print("This model did not beat chance, so its estimates may be noise.", file=sys.stderr)

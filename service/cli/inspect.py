@@ -22,7 +22,8 @@ def inspect(
     from ...streams.files import open_recording
     from ...streams.files.summary import summarise
 
-    summary = summarise(open_recording(file), read_rig(rig))
+    given = read_rig(rig)
+    summary = summarise(open_recording(file, rig=given), given)
     print(json.dumps(summary, allow_nan=False) if as_json else _as_text(file, summary))
 
 

@@ -1,9 +1,21 @@
-"""A progress bar on standard error."""
+"""What commands show on standard error while they work."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ...common.progress import Progress
+
+if TYPE_CHECKING:
+    from ...streams.runs import Run
+
+
+def print_joins(runs: Iterable["Run"]) -> None:
+    """Say how well each run's log fitted its triggers."""
+    for run in runs:
+        if run.join:
+            print(run.join.message, file=sys.stderr)
 
 
 @contextmanager

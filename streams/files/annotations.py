@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .grid import SEAM, GridRecording
+from ...engine.timing import UNKNOWN_GAP
+from .grid import GridRecording
 
 _BREAK = re.compile(r"(.*/)?(boundary|bad boundary|edge boundary|new segment|dc correction)(/.*)?|-99", re.IGNORECASE)
 """-99 is ERPLAB's code for a boundary."""
@@ -23,7 +24,7 @@ def add_annotations(recording: GridRecording, annotations: Iterable[tuple[float,
         if _BREAK.fullmatch(label):
             # EEGLAB puts a boundary half-way between two samples, and gives the length of what was cut out.
             cut = length / recording.layout.rate if label.casefold() in ("boundary", "-99") else 0
-            recording.gaps.setdefault(int(np.floor(place + 0.6)), float(np.fmax(cut, SEAM)))
+            recording.gaps.setdefault(int(np.floor(place + 0.6)), float(np.fmax(cut, UNKNOWN_GAP)))
         elif _FILLING.fullmatch(label) and np.isfinite(length):
             skips.append((round(place), round(place + length)))
     if skips:

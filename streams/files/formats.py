@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from ...common.errors import InputError, NotFoundError
-from ..source import Recording
+from ...schema.logs import LogColumns
+from ...schema.rigs import Rig
 from .bids import with_sidecars
 from .grid import GridRecording
 from .guards import check_layout, confine, reading
@@ -14,7 +15,10 @@ from .guards import check_layout, confine, reading
 if TYPE_CHECKING:
     from mne.io import BaseRaw
 
+    from .xdf.reader import XdfRecording
+
 RecordingSource: TypeAlias = "Path | str | BaseRaw"
+FileRecording: TypeAlias = "GridRecording | XdfRecording"
 
 _READERS = {
     "xdf.reader": (".xdf", ".xdfz", ".xdf.gz"),
@@ -36,20 +40,29 @@ _MAIN_FILE = {
 """For each main file, the other parts of its recording."""
 
 
-def open_recording(source: RecordingSource, *, within: Path | None = None) -> Recording:
+def open_recording(
+    source: RecordingSource,
+    *,
+    within: Path | None = None,
+    columns: LogColumns | None = None,
+    rig: str | Rig | None = None,
+) -> "FileRecording":
     """Open a file or an MNE `Raw`, to be read piece by piece. With `within`, no file outside that folder is opened.
 
-    `run.xdf#NAME` chooses among the streams of an XDF file.
+    `run.xdf#EEG#MARKERS` or the rig's `marker_streams` choose among the streams of an XDF file, by name or number.
+    `columns` says what the columns of a BIDS events.tsv hold.
     """
     if not isinstance(source, Path | str):
         return _open_raw(source)
-    path, options = Path(source), {}
+    path, choices = Path(source), list(rig.marker_streams or ()) if isinstance(rig, Rig) else []
     if not path.exists() and (parts := re.fullmatch(r"(.*\.xdf(?:z|\.gz)?)#(.+)", str(path), re.IGNORECASE)):
-        path, options = Path(parts[1]), {"choice": parts[2]}
+        path, choices = Path(parts[1]), choices + parts[2].split("#")
     if not confine(path, within).exists():
         raise NotFoundError(f"There is no file {path}. Check the path.")
     if not _is_one_item(path):
         raise InputError(f"{path} is a folder. Name the recordings in it.")
+    if path.suffix == ".dat" and path.with_suffix(".dap").exists():
+        path = path.with_suffix(".dap")  # Curry 7's own programs open a recording by its samples.
     if main := _entry(_MAIN_FILE, path):
         raise InputError(f"{path.name} is only a part of a recording. Give the {main} file that belongs with it.")
     if (reader := _entry(_READERS, path)) is None:
@@ -58,17 +71,23 @@ def open_recording(source: RecordingSource, *, within: Path | None = None) -> Re
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path.name} is empty. Copy it again from where it was recorded.")
     with reading(path):
+        options = {"choices": choices} if reader == "xdf.reader" else {}
         recording = import_module(f".{reader}", __package__).read(path, within, **options)
         check_layout(path, recording.layout)
-        return with_sidecars(recording, within) if isinstance(recording, GridRecording) else recording
+        return with_sidecars(recording, within, columns) if isinstance(recording, GridRecording) else recording
 
 
 def find_recordings(folder: Path) -> list[Path]:
     """The main file of each recording in a folder and below it, in natural order: run-2 before run-10."""
+    return list(filter(is_main_file, visible_files(folder)))
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All that is in a folder and below it, in natural order, but for hidden files."""
     found = [
         path
         for path in folder.rglob("*")
-        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts) and is_main_file(path)
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
     return sorted(found, key=_natural)
 
@@ -81,7 +100,7 @@ def is_main_file(path: Path) -> bool:
     return reader is not None
 
 
-def _open_raw(raw: "BaseRaw") -> Recording:
+def _open_raw(raw: "BaseRaw") -> "FileRecording":
     from .mne.raw import BaseRaw, from_raw
 
     if not isinstance(raw, BaseRaw):

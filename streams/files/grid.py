@@ -14,8 +14,6 @@ from ...schema.rigs import Rig
 from ..source import Batch, Layout
 from .guards import reading
 
-SEAM = 1.0
-"""Seconds put between two stretches of EEG where the file does not say how far apart they were."""
 READ_AS_FAR = "It is read as far as it is whole. If it is a copy, copy it again."
 SIMULATED = "Simulated by rewp: no person was recorded."
 """A header that holds this line is of simulated EEG."""
@@ -46,18 +44,22 @@ class GridRecording:
     files: list[Path] = field(default_factory=list)
     """Every file that it is read from."""
     started: datetime | None = None
+    has_log_columns: bool = False
+    """Whether the columns that [log] names were found in its events.tsv."""
+    shared_labels: dict[str, str] = field(default_factory=dict)
+    """Only a file with several marker streams has any."""
 
     def __post_init__(self) -> None:
         if self.sample_count <= 0:
             raise InputError(f"{self.path.name} holds no EEG: it has no samples. Check that the recording was started.")
 
+    def markers(self) -> list[Marker]:
+        """All markers, in the order in which the batches give them."""
+        labels = [label for _, label in sorted(self.marks, key=lambda mark: mark[0])]
+        return list(map(Marker, labels, self._clock()(self._places()).tolist()))
+
     def batches(self) -> Iterator[Batch]:
-        marks = sorted(self.marks, key=lambda mark: mark[0])
-        places = np.array([place for place, _ in marks], float)
-        # Formats that count in seconds round them, which moves a marker a little off its sample.
-        places = np.where(np.abs(places - places.round()) < 0.1, places.round(), places)
-        stamp = self._clock()
-        markers = [Marker(label, at) for (_, label), at in zip(marks, stamp(places).tolist(), strict=True)]
+        markers, places, stamp = self.markers(), self._places(), self._clock()
         length, start, given = batch_length(self.layout), 0, 0
         warnings = self.warnings[:]
         if late := np.count_nonzero(places > self.sample_count):
@@ -67,13 +69,19 @@ class GridRecording:
             for block in self.blocks(length):
                 for samples in np.array_split(block, max(1, len(block) // length)):
                     stop = start + len(samples)
-                    due = len(marks) if stop >= self.sample_count else int(np.searchsorted(places, stop))
+                    due = len(markers) if stop >= self.sample_count else int(np.searchsorted(places, stop))
                     yield Batch(samples, stamp(np.arange(start, stop)), markers[given:due], notices)
                     start, given, notices = stop, due, []
         if start != self.sample_count:
             raise InputError(f"{self.path.name} changed while it was being read. Try again once it is complete.")
 
+    def _places(self) -> np.ndarray:
+        places = np.sort(np.array([place for place, _ in self.marks], float))
+        # Formats that count in seconds round them, which moves a marker a little off its sample.
+        return np.where(np.abs(places - places.round()) < 0.1, places.round(), places)
+
     def _clock(self) -> Callable[[np.ndarray], np.ndarray]:
+        """The function from positions in samples to stamps."""
         starts = np.array(sorted(at for at in self.gaps if 0 < at < self.sample_count), int)
         missing = np.cumsum([0.0, *(self.gaps[at] for at in starts.tolist())])
         return lambda places: places / self.layout.rate + missing[np.searchsorted(starts, places, "right")]

@@ -11,7 +11,6 @@ from ...schema.limits import MAX_STREAM_CHANNELS
 from ..source import Layout
 
 _MAX_FILE_RATE = 1e6
-_LOAD_MATLAB = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1], appendmat=False)"
 
 
 @contextmanager
@@ -75,9 +74,18 @@ def check_matlab(path: Path) -> None:
         with h5py.File(path) as file:
             if file.visititems_links(leads_outside):
                 raise InputError(f"{path.name} links to other files. Save it again as one file.")
-    # SciPy's reader ends in a segmentation fault on some damaged files, so another process tries it first.
-    elif subprocess.run([sys.executable, "-P", "-c", _LOAD_MATLAB, path], capture_output=True).returncode not in (0, 1):
-        raise InputError(f"{path.name} is damaged. Copy or save it again.")
+    else:
+        check_no_crash(path, "from scipy.io import loadmat as read")
+
+
+def check_no_crash(path: Path, importing: str) -> None:
+    """Try a compiled reader in another process first, since some damaged files end it in a segmentation fault.
+
+    `importing` is the line of Python that imports it as `read`.
+    """
+    command = [sys.executable, "-P", "-c", f"import sys; {importing}; read(sys.argv[1])", path]
+    if subprocess.run(command, capture_output=True).returncode not in (0, 1):
+        raise InputError(f"{path.name} is damaged or incomplete. Copy or export it again.")
 
 
 def check_channel_count(count: int) -> None:

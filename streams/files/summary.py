@@ -10,22 +10,24 @@ from ...common.errors import InputError
 from ...schema.rigs import Rig
 from ..conditioning.conditioner import Conditioner
 from ..conditioning.units import microvolts_per
-from ..source import Batch, Recording
+from ..logs.markers import bare_label
+from ..source import Batch
+from .formats import FileRecording
 from .xdf.reader import XdfRecording
 
 _PAUSE = 0.35
 """Seconds between two stamps that no burst explains."""
 
 
-def summarise(recording: Recording, rig: str | Rig | None = None) -> dict[str, Any]:
+def summarise(recording: FileRecording, rig: str | Rig | None = None) -> dict[str, Any]:
     """Trigger channels, and those that the file calls auxiliary, are listed apart from the other channels."""
     layout, rig = recording.layout, rig or recording.rig
     conditioner, tally = Conditioner(layout, rig, check=False), _Tally(len(layout.channels))
-    problems: dict[str, None] = {}
+    problems = dict.fromkeys(list(recording.shared_labels.values())[:1])
     try:
         checked = Conditioner(layout, rig)
     except InputError as error:
-        checked, problems = conditioner, {str(error): None}
+        checked, problems[str(error)] = conditioner, None
 
     markers = []
     for raw in recording.batches():
@@ -50,7 +52,9 @@ def summarise(recording: Recording, rig: str | Rig | None = None) -> dict[str, A
         "samples": recording.sample_count,
         "simulated": layout.simulated,
         **lists,
-        "markers": [{"onset": _rounded(marker.stamp - start, 6), "label": marker.label} for marker in markers],
+        "markers": [
+            {"onset": _rounded(marker.stamp - start, 6), "label": bare_label(marker.label)} for marker in markers
+        ],
         "problems": list(problems),
     }
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from ....common.errors import InputError
 from ....common.text import read_text
+from ....engine.timing import UNKNOWN_GAP
 from ...source import Channel
 from ..annotations import add_annotations
-from ..grid import READ_AS_FAR, SEAM, SIMULATED, GridRecording
+from ..grid import READ_AS_FAR, SIMULATED, GridRecording
 from ..guards import check_channel_count, companion
 from .raw import in_samples, samples_of
 
@@ -106,7 +107,7 @@ def _add_markers(recording: GridRecording, path: Path, raw: mne.io.BaseRaw) -> N
     recording.started = segments[0][1] if segments else None
     for (before, began), (sample, resumed) in pairwise([(0, None), *segments]):
         elapsed = (resumed - began).total_seconds() if began and resumed else 0
-        recording.gaps[sample] = max(elapsed - (sample - before) / recording.layout.rate, SEAM)
+        recording.gaps[sample] = max(elapsed - (sample - before) / recording.layout.rate, UNKNOWN_GAP)
 
 
 def _date(text: str) -> datetime | None:

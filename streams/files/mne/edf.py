@@ -10,9 +10,10 @@ from mne.io.edf.edf import RawBDF, RawEDF
 
 from ....common.errors import InputError
 from ....common.text import decode
+from ....engine.timing import UNKNOWN_GAP
 from ...source import Channel
 from ..annotations import add_annotations
-from ..grid import READ_AS_FAR, SEAM, GridRecording
+from ..grid import READ_AS_FAR, GridRecording
 from ..guards import check_channel_count
 from .raw import KeepsAnnotations, in_samples, samples_of
 
@@ -70,7 +71,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
         pauses = np.diff(starts) - length
         for record in np.flatnonzero(np.abs(pauses) > 0.5).tolist():
             seconds = float(pauses[record]) / recording.layout.rate
-            recording.gaps[(record + 1) * length] = seconds if seconds > 0 else SEAM
+            recording.gaps[(record + 1) * length] = seconds if seconds > 0 else UNKNOWN_GAP
         annotations = [(_without_pauses(place, starts, length), size, text) for place, size, text in annotations]
     add_annotations(recording, annotations)
 
@@ -79,7 +80,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
     last = np.transpose(raw.get_data(picks, recording.sample_count - length, verbose="error"))
     moving = np.flatnonzero((last != last[-1]).any(axis=1))
     if len(moving) and (padding := length - 1 - int(moving[-1])) >= _LEAST_PADDING:
-        recording.gaps[recording.sample_count - padding] = SEAM
+        recording.gaps[recording.sample_count - padding] = UNKNOWN_GAP
     return recording
 
 

@@ -12,6 +12,8 @@ _TIME = re.compile(r"time_?stamps?|time(_?\(?(s|sec|seconds)\)?)?")
 _MARKER = re.compile(r"(markers?|stim|triggers?|events?)_?\d*|marker_channel|markervalueint|elements")
 _ELECTRODE = re.compile(r"[a-z]{1,3}(\d+|z)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+\u2212]?[\d.,' \u00a0]*\d([eE][-+]?\d+)?|nan|NaN")
+_EEG_COLUMN = re.compile(r"(eeg|raw|exg|ch(an|annel)?)[._]?\w*\d.*|eeg.*|(fp|af|f[ct]?|cp?|tp?|po|o)(\d+|z)|p[3-9z]")
+_MOST_LOG_ROWS = 2000
 _OF_A_LOG = {"choice", "reward", "options", "onset", "trial"}
 _OPENBCI_AUXILIARY = ("accel", "digital", "analog", "aux")
 _MUSE_RATES = (256.0, 220.0)
@@ -45,7 +47,9 @@ class TextLayout:
 
 def is_recording(head: str) -> bool:
     """Whether the first lines of a file are those of EEG, and not of a log or another table."""
-    return _is_openbci(head) or _stamped_header(head) is not None
+    header = _stamped_header(head)
+    # A task's log may have a column of times too, but it names no electrode and has only some hundred rows.
+    return _is_openbci(head) or bool(header and (_matching(_EEG_COLUMN, header) or head.count("\n") > _MOST_LOG_ROWS))
 
 
 def recognise_layout(head: str) -> TextLayout:

@@ -5,18 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....common.errors import InputError
+from ....engine.timing import UNKNOWN_GAP
 from ....schema.limits import MIN_RATE
-from ..grid import SEAM
+from ..rates import MEASURED_STAMPS, RATE_ERROR, measured_rate, rate_conflict, usual_rate
 from .layouts import TextLayout
 
-_USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 600, 1000, 1024, 1200, 2000, 2048, 4096)
-_CLOCK_ERROR = 0.012
-"""How far a measured rate may lie from a usual one and still be it: half the way from 250 to 256 Hz."""
-_RATE_ERROR = 0.07
-"""How far the stamps may fall behind a known rate. muse-lsl spreads them evenly over lost packets."""
-_MEASURED_STAMPS = 1 << 16
 _WINDOW = 2.0
 """Seconds within which late samples have caught up."""
+_STEP_BACK = 1.0
+"""Seconds by which stamps must go back to be a break. A smaller step is the computer's clock being set right."""
 _LONG_GAP = 0.5
 """Seconds under which a gap is left to the packet counter, if there is one, since stamps come in bursts."""
 
@@ -36,7 +33,7 @@ def in_seconds(stamps: np.ndarray) -> np.ndarray:
         return stamps[:0]
     stamps = stamps if known.all() else np.interp(rows, rows[known], stamps[known])
     is_unix = 1e8 < stamps[0] < 1e11
-    return stamps / 1000 if not is_unix and 0 < _measured_rate(stamps, rows) < 10 else stamps
+    return stamps / 1000 if not is_unix and 0 < measured_rate(stamps) < 10 else stamps
 
 
 def timing(layout: TextLayout, stamps: np.ndarray, counters: np.ndarray) -> Timing:
@@ -45,12 +42,12 @@ def timing(layout: TextLayout, stamps: np.ndarray, counters: np.ndarray) -> Timi
     steps = np.ones(len(stamps))
     if len(stamps):
         steps[list(lost)] += list(lost.values())
-    measured = _measured_rate(stamps, steps.cumsum())
+    measured = measured_rate(stamps, steps.cumsum())
     rate, warnings = _rate(layout, measured)
 
     finder = GapFinder(rate)
-    for start in range(0, len(stamps) if measured else 0, _MEASURED_STAMPS):
-        finder.add(stamps[start : start + _MEASURED_STAMPS])
+    for start in range(0, len(stamps) if measured else 0, MEASURED_STAMPS):
+        finder.add(stamps[start : start + MEASURED_STAMPS])
     gaps = {at: count / rate for at, count in lost.items()}
     gaps |= {at: gap for at, gap in finder.gaps.items() if gap > _LONG_GAP or not len(counters)}
     if layout.device_rates and not gaps and measured < 0.995 * rate:
@@ -69,33 +66,19 @@ def _rate(layout: TextLayout, measured: float) -> tuple[float, list[str]]:
     if not measured:
         raise InputError("Its time stamps do not advance, so its rate is unknown. Use the file as it was recorded.")
     for known in filter(None, (declared, *layout.device_rates)):
-        if abs(measured / known - 1) < _RATE_ERROR:
+        if abs(measured / known - 1) < RATE_ERROR:
             return known, []
     if layout.device_rates and measured < MIN_RATE:
         raise InputError(
             f"It has {measured:.3g} rows a second, which is not the raw EEG. Record every sample: "
             "in Mind Monitor, set the recording interval to Constant."
         )
-    nearest = float(min(_USUAL_RATES, key=lambda usual: abs(usual - measured)))
-    is_usual = abs(nearest / measured - 1) < _CLOCK_ERROR
+    usual = usual_rate(measured)
     if not declared:
-        return (nearest if is_usual else float(f"{measured:.4g}")), []
-    conflict = f"Its header gives a sampling rate of {declared:g} Hz, but its stamps show {measured:.0f} Hz."
-    if not is_usual:
-        raise InputError(f"{conflict} Correct the header. If it is right, samples were lost throughout.")
-    return nearest, [f"{conflict} It is read at {nearest:g} Hz."]
-
-
-def _measured_rate(stamps: np.ndarray, indices: np.ndarray) -> float:
-    """The median pace over stretches of the recording, so that neither bursts nor a few gaps sway it. 0 if none."""
-    # Where stamps repeat, only the first of each says when a sample came.
-    rows = np.flatnonzero(np.diff(stamps[:_MEASURED_STAMPS]) > 0) + 1
-    if len(rows) < 2:
-        return 0
-    lag = max(1, len(rows) // 20)
-    early, late = rows[:-lag], rows[lag:]
-    period = float(np.median((stamps[late] - stamps[early]) / (indices[late] - indices[early])))
-    return 1 / period if period > 0 else 0
+        return usual or float(f"{measured:.4g}"), []
+    if not usual:
+        raise InputError(rate_conflict(declared, measured))
+    return usual, [rate_conflict(declared, measured)]
 
 
 def _lost_by_counter(counts: np.ndarray) -> dict[int, int]:
@@ -147,7 +130,7 @@ class GapFinder:
         # The last stamps have had no time to catch up.
         least[-window // 2 :] += 2 * np.max(lateness[1:] - ahead)
         found = np.zeros(len(steps), int)
-        label((steps > least) | ((steps < -SEAM) & (jumps < -SEAM)), output=found)
+        label((steps > least) | ((steps < -_STEP_BACK) & (jumps < -_STEP_BACK)), output=found)
         # What was judged with too little ahead of it is judged again.
         start = window if first else 0
         self.gaps = {at: gap for at, gap in self.gaps.items() if at <= first + start}
@@ -155,4 +138,4 @@ class GapFinder:
             # The floor rises over a few samples, and the stamp that jumps most marks the very one.
             at = span.start + int(np.abs(jumps[span]).argmax())
             if at >= start and abs(jumps[at]) > abs(steps[at]) / 4:
-                self.gaps[first + at + 1] = float(steps[span].max()) if steps[at] > 0 else SEAM
+                self.gaps[first + at + 1] = float(steps[span].max()) if steps[at] > 0 else UNKNOWN_GAP

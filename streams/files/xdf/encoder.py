@@ -15,6 +15,7 @@ from ....schema.rigs import Rig
 from ...commands import Command
 from ...source import Layout
 from .chunks import BOUNDARY, COMMANDS, DTYPES, MAGIC, VERSION, Tag, counted, framed, stamped
+from .units import TrueUnits
 
 _FORMATS = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
 _TEXT_STREAMS = {
@@ -26,6 +27,8 @@ _TEXT_STREAMS = {
 _BOUNDARY_SECONDS = 10
 """LabRecorder writes a boundary chunk this often, from which a reader can go on after damage."""
 _CHUNK_BYTES = 8 << 20
+_UNIT_ROOM = 80
+"""Characters that a channel's unit is padded to, so that it can be corrected in place."""
 
 
 @dataclass
@@ -39,16 +42,19 @@ class _StreamTotals:
 class XdfEncoder:
     """Each method returns whole chunks. A stream is declared with its first sample, since that sets its number type."""
 
-    def __init__(self, layout: Layout, first_stream: int = 1) -> None:
+    def __init__(self, layout: Layout, rig: Rig | None = None, first_stream: int = 1) -> None:
         self._layout = layout
+        self._rig = rig
+        self.units = TrueUnits(layout, rig)
         self._first_stream = first_stream
         self._streams: dict[str, _StreamTotals] = {}
         self._since_boundary = 0
 
-    def header(self, rig: Rig | None) -> bytes:
-        rig_fields = rig and rig.model_dump(exclude_defaults=True)
+    def header(self) -> bytes:
+        rig_fields = self._rig and self._rig.model_dump(exclude_defaults=True)
         session = {"version": VERSION, "layout": asdict(self._layout), "rig": rig_fields}
-        header = _xml(version="1.0", datetime=datetime.now(UTC).isoformat(timespec="seconds"), rewp=json.dumps(session))
+        # The date is spelt as LabRecorder spells it, with no colon in the time zone.
+        header = _xml(version="1.0", datetime=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S%z}", rewp=json.dumps(session))
         return MAGIC + framed(Tag.FILE_HEADER, None, _info(header))
 
     def commands(self, commands: Sequence[Command], stamp: float) -> bytes:
@@ -85,6 +91,10 @@ class XdfEncoder:
         """Declares an EEG stream if no sample has come, so that other programs still find the channels."""
         return b"" if self._streams.keys() - _TEXT_STREAMS.keys() else self._declaration("float32")
 
+    def eeg_header(self) -> bytes:
+        """The header of the first EEG stream as it should now be. Its length never changes."""
+        return self._header(next(kind for kind in self._streams if kind not in _TEXT_STREAMS))
+
     def footers(self) -> bytes:
         encoded = b""
         for stream in self._streams.values():
@@ -113,22 +123,25 @@ class XdfEncoder:
         self._streams[kind] = _StreamTotals(number)
         # All stamps are on one clock already, but readers warn of a stream that has no clock offset at all.
         offset = framed(Tag.CLOCK_OFFSET, number, struct.pack("<dd", 0, 0))
-        return framed(Tag.STREAM_HEADER, number, _info(_described(kind, self._layout))) + offset
+        return self._header(kind) + offset
 
-
-def _described(kind: str, layout: Layout) -> str:
-    name = layout.name or "rewp"
-    if kind in _TEXT_STREAMS:
-        stream_type, labels = _TEXT_STREAMS[kind]
-        name, rate, form = f"{name}-{kind}", 0, "string"
-        channels = [_xml(label=label) for label in labels]
-    else:
-        stream_type, rate, form = layout.type or "EEG", layout.rate, kind
-        channels = [_xml(label=channel.name, type=channel.type, unit=channel.unit) for channel in layout.channels]
-    fields = _xml(name=name, type=stream_type, channel_count=len(channels), nominal_srate=rate, channel_format=form)
-    return (
-        f"{fields}<desc><channels>{''.join(f'<channel>{channel}</channel>' for channel in channels)}</channels></desc>"
-    )
+    def _header(self, kind: str) -> bytes:
+        name = self._layout.name or "rewp"
+        if kind in _TEXT_STREAMS:
+            stream_type, labels = _TEXT_STREAMS[kind]
+            name, rate, form = f"{name}-{kind}", 0, "string"
+            channels = [_xml(label=label) for label in labels]
+        else:
+            stream_type, rate, form = "EEG", self._layout.rate, kind
+            channels = [
+                _xml(label=fields.pop("label"), type=fields.pop("type")) + _xml(**fields).ljust(_UNIT_ROOM)
+                for fields in self.units.channels()
+            ]
+        fields = _xml(name=name, type=stream_type, channel_count=len(channels), nominal_srate=rate, channel_format=form)
+        listed = "".join(f"<channel>{channel}</channel>" for channel in channels)
+        return framed(
+            Tag.STREAM_HEADER, self._streams[kind].number, _info(f"{fields}<desc><channels>{listed}</channels></desc>")
+        )
 
 
 def _xml(**fields: object) -> str:

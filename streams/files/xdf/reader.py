@@ -2,37 +2,37 @@
 
 import gzip
 import json
-import re
 import struct
 from collections import defaultdict, deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
 from io import BufferedIOBase
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from ....common.errors import InputError
 from ....engine.marker import Marker
 from ....schema.events import StatusEvent
-from ....schema.limits import MIN_RATE
 from ....schema.rigs import Rig
 from ...commands import COMMAND, Command
-from ...conditioning.rigs import recognise
 from ...labels import marker_label
 from ...source import Batch, Channel, Layout
-from ..grid import batch_length
+from ..grid import READ_AS_FAR, batch_length
 from ..guards import check_channel_count, reading
-from .chunks import COMMANDS, DTYPES, MAGIC, VERSION, Chunk, Tag, chunks, read_count, read_strings
+from ..rates import RATE_ERROR, measured_rate, rate_conflict, usual_rate
+from .chunks import COMMANDS, MAGIC, VERSION, Chunk, Tag, chunks, read_count, read_strings
+from .selection import select_streams, shared_labels
 from .streams import Stream, parse_xml
 
-_MARKER_TYPE = re.compile(r"marker|event|trigger|stim", re.IGNORECASE)
-_EEG_TYPE = re.compile(r".*eeg.*|exg", re.IGNORECASE)
-_VAGUE_TYPE = re.compile(r"|data|signal|raw", re.IGNORECASE)
 _OTHER_CLOCK = 86_400.0
 """Markers this many seconds from the EEG are on another clock."""
+_MEASURED_SECONDS = 30
+"""The stretch at the start on which the stamps are compared with the declared rate."""
 
 
 @dataclass
@@ -49,9 +49,35 @@ class XdfRecording:
     """A session's markers come back in the order and at the moment that they arrived."""
     commands: list[Command] = field(default_factory=list)
     """All of a session's commands. Its batches hold them too, each in its place."""
+    started: datetime | None = None
 
     def __post_init__(self) -> None:
         self.sample_count = sum(stream.count for stream in self.eeg)
+        self.files = [self.path]
+        self.has_log_columns = self.is_session
+        """A session's markers hold whatever a log gave them."""
+        self._warnings: list[str] = []
+        if not all(stream.is_closed for stream in (self.eeg + self.markers if self.is_session else self.eeg[-1:])):
+            self._warnings.append(
+                f"It was cut short by a crash or in copying, or is still being recorded. {READ_AS_FAR}"
+            )
+
+    @property
+    def shared_labels(self) -> dict[str, str]:
+        """The labels that two marker streams use for different events, each with a message that says so."""
+        return {} if self.is_session or len(self.markers) < 2 else shared_labels(self.path, self._sent)
+
+    def check_rate(self) -> None:
+        """Take the rate from the stamps if they plainly show another. The engine rejects any other mismatch."""
+        stamps, declared = [], self.layout.rate
+        for _, _, part in self._read(self.eeg[:1]):
+            stamps += part.tolist()
+            if len(stamps) > _MEASURED_SECONDS * declared:
+                break
+        measured = measured_rate(np.array(stamps))
+        if (usual := usual_rate(measured)) and abs(measured / declared - 1) > RATE_ERROR:
+            self.layout = replace(self.layout, rate=usual)
+            self._warnings.append(rate_conflict(declared, measured))
 
     def batches(self) -> Iterator[Batch]:
         with reading(self.path):
@@ -69,15 +95,18 @@ class XdfRecording:
                     pieces.markers.append(Marker(label, stamp, int(sample[0]) if sample else None))
             else:
                 pieces.add(samples, stamps)
-        if pieces.count or pieces.markers:
+        pieces.notices = self._notices()
+        if pieces.count or pieces.markers or pieces.notices:
             yield pieces.take()
 
+    def _notices(self) -> list[StatusEvent]:
+        return [StatusEvent(code="file", message=f"{self.path.name}: {warning}") for warning in self._warnings]
+
     def _by_stamp(self) -> Iterator[Batch]:
-        waiting, pieces, left = deque(self._all_markers()), _Pieces(self.layout), self.sample_count
-        length = batch_length(self.layout)
-        if not self.eeg[-1].is_closed:
-            message = f"{self.path.name} was cut short, by a crash or in copying. It is read as far as it is whole."
-            pieces.notices.append(StatusEvent(code="file", message=message))
+        markers = [marker for _, own in self._sent for marker in own]
+        waiting = deque(sorted(markers, key=lambda marker: np.nan_to_num(marker.stamp)))
+        pieces, left, length = _Pieces(self.layout), self.sample_count, batch_length(self.layout)
+        pieces.notices = self._notices()
         for _, samples, stamps in self._read(self.eeg):
             if left == self.sample_count and waiting and len(stamps):
                 pieces.notices += _clock_notices(waiting, float(stamps[0]))
@@ -93,8 +122,10 @@ class XdfRecording:
                 return
         raise InputError(f"{self.path.name} changed while it was being read. Try again once it is complete.")
 
-    def _all_markers(self) -> list[Marker]:
-        markers: list[Marker] = []
+    @cached_property
+    def _sent(self) -> list[tuple[Stream, list[Marker]]]:
+        """Each marker stream with its markers."""
+        markers: dict[int, list[Marker]] = defaultdict(list)
         standing: dict[int, np.ndarray] = {}
         for stream, samples, stamps in self._read(self.markers):
             if stream.rate and stream.format != "string" and len(stamps):
@@ -104,8 +135,9 @@ class XdfRecording:
                 onsets = (samples != before).any(axis=1) & (samples > 0).any(axis=1)
                 samples, stamps = samples[onsets], stamps[onsets]
             names = [channel.name for channel in stream.described]
-            markers += map(Marker, [marker_label(values, names) for values in samples.tolist()], stamps.tolist())
-        return sorted((marker for marker in markers if marker.label), key=lambda marker: np.nan_to_num(marker.stamp))
+            labels = [marker_label(values, names) for values in samples.tolist()]
+            markers[stream.number] += (marker for marker in map(Marker, labels, stamps.tolist()) if marker.label)
+        return [(stream, markers[stream.number]) for stream in self.markers]
 
     def _read(self, streams: list[Stream]) -> Iterator[tuple[Stream, np.ndarray, np.ndarray]]:
         wanted, previous = {stream.number: stream for stream in streams}, defaultdict(float)
@@ -165,42 +197,47 @@ def _clock_notices(markers: deque[Marker], start: float) -> list[StatusEvent]:
     return []
 
 
-def read(path: Path, within: Path | None, choice: str | None = None) -> XdfRecording:
-    session, streams, commands = _survey(path)
-    if session is not None:
+def read(path: Path, within: Path | None, choices: Sequence[str] = ()) -> XdfRecording:
+    """`choices` are the names or numbers of the streams to take, where the file has several of a kind."""
+    header, streams, commands = _survey(path)
+    started = None
+    with suppress(ValueError):
+        started = datetime.fromisoformat(header.findtext("datetime", ""))
+    if (session := json.loads(header.findtext("rewp", "null"))) is not None:
         if session["version"] > VERSION:
             raise InputError(f"{path.name} was recorded by a newer rewp. Upgrade rewp to read it.")
         saved = session["layout"]
         layout = Layout(**saved | {"channels": tuple(Channel(**channel) for channel in saved["channels"])})
         rig = session["rig"] and Rig.model_validate(session["rig"])
         eeg, markers = ([s for s in streams if (s.format == "string") == is_text] for is_text in (False, True))
-        return XdfRecording(path, layout, rig, eeg, markers, is_session=True, commands=commands)
-    eeg = _eeg_streams(path, streams, choice)
+        return XdfRecording(path, layout, rig, eeg, markers, is_session=True, commands=commands, started=started)
+    eeg, markers = select_streams(path, streams, choices)
     check_channel_count(eeg[0].width)
-    markers = [stream for stream in streams if stream not in eeg and _holds_markers(stream)]
-    return XdfRecording(path, eeg[0].layout, None, eeg, markers, is_session=False)
+    recording = XdfRecording(path, eeg[0].layout, None, eeg, markers, is_session=False, started=started)
+    recording.check_rate()
+    return recording
 
 
 def _open(path: Path) -> BufferedIOBase:
     return path.open("rb") if path.suffix.lower() == ".xdf" else gzip.open(path)
 
 
-def _survey(path: Path) -> tuple[dict[str, Any] | None, list[Stream], list[Command]]:
-    """What rewp wrote in the header, if it made the file, then the streams and a session's commands."""
-    session, streams, commands = None, {}, []
+def _survey(path: Path) -> tuple[Element, list[Stream], list[Command]]:
+    """The file's header, its streams, and the commands of a session."""
+    header, streams, commands = Element("info"), {}, []
     with _open(path) as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise InputError(f"{path.name} does not start as an XDF file does. Copy it again.")
         for chunk in chunks(file):
             if chunk.tag == Tag.FILE_HEADER:
-                session = json.loads(parse_xml(chunk).findtext("rewp", "null"))
+                header = parse_xml(chunk)
             elif chunk.tag == Tag.STREAM_HEADER:
                 streams[chunk.stream] = Stream.from_header(chunk)
             elif chunk.stream in streams:
                 _note(streams[chunk.stream], chunk)
-                if chunk.tag == Tag.SAMPLES and session and streams[chunk.stream].type == COMMANDS:
+                if chunk.tag == Tag.SAMPLES and streams[chunk.stream].type == COMMANDS:
                     commands += (COMMAND.validate_json(text) for _, (text,) in read_strings(chunk.content, 1))
-    return session, list(streams.values()), commands
+    return header, list(streams.values()), commands
 
 
 def _note(stream: Stream, chunk: Chunk) -> None:
@@ -211,34 +248,3 @@ def _note(stream: Stream, chunk: Chunk) -> None:
     elif chunk.tag == Tag.SAMPLES and (count := read_count(chunk.content, 0)[0]):
         stream.count += count
         stream.first_position, stream.last_position = stream.first_position or chunk.position, chunk.position
-
-
-def _holds_markers(stream: Stream) -> bool:
-    is_code = not stream.rate and stream.width == 1 and stream.format.startswith("int")
-    return stream.format == "string" or is_code or bool(_MARKER_TYPE.search(stream.type))
-
-
-def _eeg_streams(path: Path, streams: list[Stream], choice: str | None) -> list[Stream]:
-    def listed(some: list[Stream]) -> str:
-        told = [f"#{s.number} {s.name} ({s.type}, {s.width} channels, {s.rate:g} Hz, {s.count} samples)" for s in some]
-        return "; ".join(told[:20]) or "none"
-
-    signals = [s for s in streams if s.count and s.rate > 0 and s.format in DTYPES and s.width < 2**16]
-    if choice:
-        found = [stream for stream in signals if choice in (stream.name, str(stream.number))]
-    else:
-        typed = [stream for stream in signals if _EEG_TYPE.fullmatch(stream.type)]
-        # Spectra and band powers are typed EEG too, but come slowly.
-        fast = [stream for stream in signals if stream.rate >= MIN_RATE]
-        known = [s for s in fast if _VAGUE_TYPE.fullmatch(s.type) and recognise(s.layout)]
-        found = [s for s in fast if s in typed + known] or [s for s in fast if _VAGUE_TYPE.fullmatch(s.type)] or typed
-    remedy = f"name it after the file, as in {path.name}#NAME or {path.name}#2"
-    if not found:
-        raise InputError(
-            f"{path.name} holds no EEG{f' stream {choice!r}' if choice else ''}. Its streams: {listed(streams)}. "
-            f"If one of them is the EEG, {remedy}."
-        )
-    found.sort(key=lambda stream: stream.first_position)
-    if any(one.layout != other.layout or one.last_position > other.first_position for one, other in pairwise(found)):
-        raise InputError(f"{path.name} holds several EEG streams: {listed(found)}. To choose one, {remedy}.")
-    return found

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ...description import CHANNEL_PATHS, described_channel
 from ...source import Channel, Layout
 from .chunks import DTYPES, Chunk, read_numbers, read_strings, stamped
 
@@ -66,17 +67,13 @@ class Stream:
     def from_header(cls, chunk: Chunk) -> "Stream":
         info = parse_xml(chunk)
 
-        def text(element: ElementTree.Element, *names: str) -> str:
-            return next(filter(None, ((element.findtext(name) or "").strip() for name in names)), "")
+        def text(name: str) -> str:
+            return (info.findtext(name) or "").strip()
 
-        described = [
-            Channel(text(channel, "label", "name"), text(channel, "type"), text(channel, "unit"))
-            for channel in info.iterfind("desc/channels/channel")
-        ]
-        rate, width = float(text(info, "nominal_srate").replace(",", ".") or 0), int(text(info, "channel_count"))
-        return cls(
-            chunk.stream, text(info, "name"), text(info, "type"), rate, width, text(info, "channel_format"), described
-        )
+        form, rate = text("channel_format"), float(text("nominal_srate").replace(",", ".") or 0)
+        nodes = next(filter(None, (info.findall("/".join(["desc", *path])) for path in CHANNEL_PATHS)), [])
+        described = [described_channel(node.findtext, form.startswith("int")) for node in nodes]
+        return cls(chunk.stream, text("name"), text("type"), rate, int(text("channel_count")), form, described)
 
     @property
     def layout(self) -> Layout:

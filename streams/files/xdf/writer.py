@@ -31,11 +31,13 @@ class XdfWriter:
         """How many samples are not in the file: those that are lost, and those that wait in memory."""
         self.synced_size = 0
         """How many bytes of the file would survive a power cut."""
-        self._encoder = XdfEncoder(layout)
+        self._encoder = XdfEncoder(layout, rig)
         self._arrivals: deque[Batch] = deque()
-        self._backlog = bytearray(self._encoder.header(rig))
+        self._backlog = bytearray(self._encoder.header())
         self._size = 0
         self._latest_stamp = 0.0
+        self._eeg_header_at: int | None = None
+        self._units_changed = False
         self._refused = False
         self._has_footers = False
         self._flushing = threading.RLock()
@@ -61,6 +63,11 @@ class XdfWriter:
             self._backlog = bytearray()
             self._refused = False
             self.unsaved_samples = self.lost_samples
+            if self._units_changed and self._eeg_header_at is not None:
+                # The signal showed its true unit only after its stream had been declared.
+                self._file.seek(self._eeg_header_at)
+                self._file.write(self._encoder.eeg_header())
+                self._units_changed = False
 
     def contents(self) -> tuple[int, bytes]:
         """The recording so far: how many bytes of it the file holds, and the rest, which is still in memory."""
@@ -97,6 +104,9 @@ class XdfWriter:
             if len(self._backlog) < MAX_BACKLOG_BYTES * 9 // 8 or not self._refused:
                 self._backlog += self._encoder.markers(batch.markers)
             if len(self._backlog) < MAX_BACKLOG_BYTES or not self._refused:
+                self._units_changed |= self._encoder.units.check(batch.samples, batch.stamps)
+                if self._eeg_header_at is None and len(batch.stamps):
+                    self._eeg_header_at = self._size + len(self._backlog)
                 self._backlog += self._encoder.samples(batch.samples, batch.stamps)
             else:
                 self.lost_samples += len(batch.stamps)
