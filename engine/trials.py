@@ -12,7 +12,7 @@ from ..decoders.decoder import Decoder
 from ..decoders.epoch import EARLY_HORIZON, LabelledEpoch, Prediction
 from ..learning.participant import ParticipantModel
 from ..learning.trial import Neural, Trial
-from ..schema.events import EarlyEvent, KnowledgeEvent, Labels, OutcomeEvent, StatusEvent, TrialEvent
+from ..schema.events import EarlyEvent, KnowledgeEvent, Labels, OutcomeEvent, StatusEvent, SteeringEvent, TrialEvent
 from ..schema.limits import MAX_AWAITED_OUTCOMES
 from ..schema.markers import MarkerFields
 from .marker import Marker
@@ -154,6 +154,8 @@ def follow(
         with failures.caught("task"):
             if knowledge := participant.monitor(trial, neural(event)):
                 yield KnowledgeEvent(trial=event.trial, loop=participant.loop, knowledge=knowledge)
+            if steering := participant.steering(has_id=event.id is not None):
+                yield SteeringEvent(trial=event.trial, id=event.id, loop=participant.loop, steering=steering)
     if decoder and labelled:
         with failures.caught("decoder"):
             yield from decoder.update(labelled, prediction)
@@ -205,7 +207,8 @@ def neural(trial: TrialEvent) -> Neural | None:
     """A trial's estimates, as the participant model takes them."""
     if trial.valence is None:
         return None
-    return Neural(trial.valence.p_positive, trial.magnitude.abs_rpe if trial.magnitude else None)
+    size = trial.magnitude.abs_rpe if trial.magnitude else None
+    return Neural(trial.valence.p_positive, size, trial.valence.evidence, trial.weak)
 
 
 def _read(read: Callable[[np.ndarray], Prediction], epoch: np.ndarray, failures: Failures) -> Prediction:

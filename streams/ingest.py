@@ -9,6 +9,7 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..schema.limits import MAX_MESSAGE_BYTES
+from .clock_steps import ClockStepCorrector
 from .source import Batch, Feed, Layout
 
 OTHER_CLOCK = 120.0
@@ -35,7 +36,8 @@ class IngestFeed(Feed):
         self._last_arrival = since
         self._last_stamp: float | None = None
         self._offsets: deque[float] = deque(maxlen=CLOCK_MESSAGES)
-        self._chunks: list[tuple[np.ndarray, np.ndarray]] = []
+        self._steps = ClockStepCorrector(layout.rate)
+        self._chunks: list[Batch] = []
         self._waiting = 0
         self._wanted = 0
         self._woken = False
@@ -72,13 +74,21 @@ class IngestFeed(Feed):
             self._woken = False
         if not chunks:
             return Batch.of()
-        samples, stamps = zip(*chunks, strict=True)
-        return Batch(np.concatenate(samples), np.concatenate(stamps))
+        return Batch(
+            np.concatenate([chunk.samples for chunk in chunks]),
+            np.concatenate([chunk.stamps for chunk in chunks]),
+            [marker for chunk in chunks for marker in chunk.markers],
+            [notice for chunk in chunks for notice in chunk.notices],
+        )
 
     def wake(self) -> None:
         with self._arrival:
             self._woken = True
             self._arrival.notify()
+
+    def place(self, stamp: float | None, service_time: float) -> float:
+        with self._arrival:
+            return self.now(service_time) if stamp is None else self._steps.place(stamp, service_time)
 
     def now(self, service_time: float) -> float:
         """A message arrives no sooner than its last sample was taken, so the quickest one shows the clock's offset."""
@@ -99,11 +109,13 @@ class IngestFeed(Feed):
         return 0 if by_stamps > 0 and by_stamps - ahead > 1 else max(0, self.received - first)
 
     def _add(self, samples: np.ndarray, stamps: np.ndarray) -> None:
-        self._chunks.append((samples, stamps))
+        self._last_arrival = self._clock()
+        chunk = Batch(samples, stamps)
+        self._steps.correct(chunk, self._last_arrival)
+        self._chunks.append(chunk)
         self._waiting += len(stamps)
         if self._waiting >= self._wanted:
             self._arrival.notify()
-        self._last_arrival = self._clock()
         if np.isfinite(last := float(stamps[-1])):
             self._last_stamp = last
-            self._offsets.append(last - self._last_arrival)
+            self._offsets.append(float(chunk.stamps[-1]) - self._last_arrival)

@@ -70,7 +70,7 @@ class Recording(Protocol):
 
 
 class Feed(Protocol):
-    """A live source. The session's thread calls its methods, but for `wake`, `now`, `push` and `has_room`.
+    """A live source. The session's thread calls its methods, but for `wake`, `place`, `now`, `push` and `has_room`.
 
     A source subclasses this protocol, implements `pull`, and overrides what applies to it.
     """
@@ -91,6 +91,10 @@ class Feed(Protocol):
     def wake(self) -> None:
         """End the present `pull` early if possible, since the session has other work."""
         return
+
+    def place(self, stamp: float | None, service_time: float) -> float:
+        """The time on the EEG's clock of a marker that is sent to the service now, with this stamp or with none."""
+        return self.now(service_time) if stamp is None else stamp
 
     def now(self, service_time: float) -> float:
         """The present time on the clock of the source's stamps, given that on the service's clock."""

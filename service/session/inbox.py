@@ -1,6 +1,7 @@
 """Markers that reach a session over REST or a websocket, until its thread takes them."""
 
 import threading
+from collections.abc import Callable
 
 from ...common.errors import BusyError, ConflictError
 from ...engine.marker import Marker
@@ -25,8 +26,8 @@ class MarkerInbox:
     def full(self) -> bool:
         return len(self._waiting) >= MAX_MARKERS_PER_SECOND
 
-    def put(self, markers: list[SentMarker], now: float) -> None:
-        """Once this returns, the markers are journalled and will be decoded. Those with no stamp get `now`."""
+    def put(self, markers: list[SentMarker], place: Callable[[float | None], float]) -> None:
+        """Once this returns, the markers are journalled and will be decoded. `place` gives each its stamp."""
         with self._lock:
             if self.closed:
                 raise ConflictError(ENDED)
@@ -34,7 +35,7 @@ class MarkerInbox:
                 raise BusyError(f"A session takes {MAX_MARKERS_PER_SECOND} markers at a time. Send these again.")
             for sent in markers:
                 if sent.key is None or self._is_new(sent.key):
-                    marker = Marker(_label(sent), now if sent.stamp is None else sent.stamp)
+                    marker = Marker(_label(sent), place(sent.stamp))
                     self._journal.add_marker(marker, sent.key)
                     self._waiting.append(marker)
 

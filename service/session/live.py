@@ -96,7 +96,7 @@ class LiveSession:
             raise ConflictError(ENDED)
 
     def send_markers(self, markers: list[SentMarker]) -> None:
-        self._loop.inbox.put(markers, self.feed.now(now()))
+        self._loop.inbox.put(markers, lambda stamp: self.feed.place(stamp, now()))
         self.feed.wake()
 
     def tell(self, code: str, message: str, level: Level = "info") -> None:

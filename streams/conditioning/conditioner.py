@@ -80,6 +80,7 @@ class Conditioner:
         if not len(stamps):
             samples = np.empty((0, len(self.kinds)), np.float32)
         out = self._scaler.convert(samples[:, self._eeg], stamps)
+        out.commands = batch.commands
         out.markers += batch.markers
         out.notices[:0] = batch.notices
         if len(stamps):

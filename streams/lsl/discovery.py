@@ -16,7 +16,7 @@ from ...schema.rigs import StreamSummary
 from ..conditioning.conditioner import Conditioner
 from ..conditioning.rigs import recognise
 from ..source import Batch
-from .clocks import Clocks
+from .clocks import ClockConverter
 from .inlet import Inlet, role
 from .library import pylsl
 
@@ -78,8 +78,8 @@ def _signal_problems(inlet: Inlet, conditioner: Conditioner) -> Iterator[str]:
 
     notices: deque[StatusEvent] = deque()
     now = pylsl.local_clock()
-    Clocks("auto", inlet.layout.rate, notices).eeg_offset(
-        stamps, correction=inlet.correction, local=inlet.local, now=now, wall=now - time.time()
+    ClockConverter("auto", inlet.layout.rate, notices).eeg_offset(
+        stamps, correction=inlet.correction, local=inlet.local, now=now, from_unix=now - time.time()
     )
     eeg = conditioner.convert(Batch(samples, stamps))
     yield from (notice.message for notice in [*notices, *eeg.notices])

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 import pytest
 
-from rewp.streams.lsl.clocks import Arrival, Clocks, eased
+from rewp.streams.lsl.clocks import Arrival, ClockConverter, slewed
 
 WALL = -1.8e9
 START = 5000.0
@@ -15,7 +15,7 @@ def stream(clocks, stamp_at, seconds, start=START, correction=0.0, local=True):
     """Chunks that arrive 2 to 40 ms after they are taken. Returns each one's error on our clock."""
     times = np.arange(start, start + seconds, 0.05)
     delays = np.random.default_rng(0).uniform(0.002, 0.04, len(times))
-    place = {"correction": correction, "local": local, "wall": WALL}
+    place = {"correction": correction, "local": local, "from_unix": WALL}
     return np.array(
         [
             stamp_at(t) + clocks.eeg_offset(stamp_at(t + np.arange(-11, 1) / 250), now=t + delay, **place) - t
@@ -31,7 +31,7 @@ def notices():
 
 @pytest.fixture
 def clocks(notices):
-    return Clocks("auto", 250, notices)
+    return ClockConverter("auto", 250, notices)
 
 
 def test_lsl_time_is_only_corrected(clocks, notices):
@@ -58,7 +58,9 @@ def test_a_marker_in_another_machines_time_of_day_is_placed_by_its_arrival(clock
 
 
 def test_unix_time_is_trusted_when_the_rig_says_so(notices):
-    assert stream(Clocks("unix", 250, notices), lambda t: t - WALL, 5, local=False) == pytest.approx(0, abs=1e-6)
+    assert stream(ClockConverter("unix", 250, notices), lambda t: t - WALL, 5, local=False) == pytest.approx(
+        0, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("restart", [lambda t: t - 5030, lambda t: t, lambda t: t - WALL])
@@ -71,7 +73,9 @@ def test_a_quick_replay_is_left_alone(clocks, notices):
     for wall_time in np.arange(0, 10, 0.05):
         first = START + 200 * wall_time
         assert (
-            clocks.eeg_offset(first + np.arange(2500) / 250, correction=0, local=True, now=START + wall_time, wall=WALL)
+            clocks.eeg_offset(
+                first + np.arange(2500) / 250, correction=0, local=True, now=START + wall_time, from_unix=WALL
+            )
             == 0
         )
         assert clocks.marker(Arrival("a", first + 70, 0, True, START + wall_time), WALL).stamp == first + 70
@@ -93,5 +97,5 @@ def test_a_marker_that_cannot_be_placed_is_passed_on_with_a_notice(clocks, notic
 
 
 def test_noise_is_smoothed_and_steps_are_taken():
-    assert eased(1.0, 1.01, 0.2) == pytest.approx(1.0001)
-    assert eased(1.0, 3.0, 0.2) == 3.0
+    assert slewed(1.0, 1.01, 0.2) == pytest.approx(1.0001)
+    assert slewed(1.0, 3.0, 0.2) == 3.0

@@ -10,7 +10,7 @@ import pytest
 
 from rewp.common.errors import InputError
 from rewp.schema.rigs import LslQuery
-from rewp.streams.lsl import link
+from rewp.streams.lsl import connection
 from rewp.streams.lsl.config import LOOPBACK, settings
 from rewp.streams.lsl.feed import LslFeed
 from rewp.streams.lsl.inlet import Inlet, find
@@ -128,7 +128,7 @@ def test_a_busy_reader_loses_nothing_when_the_outlets_close(name):
 
 
 def test_what_a_backlog_cannot_hold_is_counted(name, monkeypatch):
-    monkeypatch.setattr(link, "MAX_BACKLOG_BYTES", 1)
+    monkeypatch.setattr(connection, "MAX_BACKLOG_BYTES", 1)
     source = outlet(name)
     with closing(Reader(name)) as reader:
         for _ in range(3):

@@ -14,7 +14,7 @@ from ...common.errors import InputError
 from ...schema.events import Level, StatusEvent
 from ...schema.rigs import LslQuery
 from ..labels import marker_label
-from .clocks import Arrival, eased
+from .clocks import Arrival, slewed
 from .inlet import QUERY_SECONDS, SLOW_QUERY_SECONDS, Inlet, Role, describe, find, matching
 from .library import local_clock, pylsl
 
@@ -80,7 +80,7 @@ class StreamConnection(ABC):
         if not self.inlet.local:
             with suppress(pylsl.util.TimeoutError):
                 measured, now = self.inlet.stream.time_correction(0), local_clock()
-                self.inlet.correction = eased(self.inlet.correction, measured, now - self._synchronised_at)
+                self.inlet.correction = slewed(self.inlet.correction, measured, now - self._synchronised_at)
                 self._synchronised_at = now
 
     def _mark_lost(self) -> None:
@@ -141,7 +141,7 @@ class StreamConnection(ABC):
         self._notices.append(StatusEvent(code=f"{self.code}_{what}", level=level, message=message))
 
 
-class EegLink(StreamConnection):
+class EegConnection(StreamConnection):
     """The session's thread reads the inlet directly, which saves a hand-over between threads.
 
     While that thread is busy, this one moves samples to a backlog, because liblsl drops the oldest samples when its
@@ -211,7 +211,7 @@ class EegLink(StreamConnection):
             self._dropped += len(oldest)
 
 
-class MarkerLink(StreamConnection):
+class MarkerConnection(StreamConnection):
     """Reads each marker as it comes, since a task may quit right after its last one."""
 
     role, code = "markers", "markers"
