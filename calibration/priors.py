@@ -9,11 +9,13 @@ from ..common.errors import InputError
 from ..decoders.epoch import LabelledEpoch, bin_count
 from ..decoders.eyes import removal
 from ..decoders.fingerprints import fingerprints, repeats
-from ..decoders.matched_filter.noise import SMOOTH_METRES
 from ..decoders.model_file import Model
 from ..decoders.montage import Montage
 from ..decoders.training.state import PriorEffects
 from ..decoders.training.statistics import regress
+
+_REACH = 0.09
+"""The SD, in metres, of the kernel by which an effect is interpolated from one montage to another."""
 
 
 def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> PriorEffects:
@@ -44,9 +46,9 @@ def has_seen(prior: Model, evidence: Sequence[LabelledEpoch], channels: Sequence
 
 def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:
     """(old channels, new channels). A channel that both have is copied."""
-    between = Montage([*old.names, *new.names]).closeness(SMOOTH_METRES)[: old.size, old.size :]
+    between = Montage([*old.names, *new.names]).closeness(_REACH)[: old.size, old.size :]
     between *= np.outer(old.placed, new.placed)
-    weights = np.linalg.solve(old.closeness(SMOOTH_METRES) + 0.5 + 0.02 * np.eye(old.size), between + 0.5)
+    weights = np.linalg.solve(old.closeness(_REACH) + 0.5 + 0.02 * np.eye(old.size), between + 0.5)
     same = np.equal.outer([*map(electrode, old.names)], [*map(electrode, new.names)])
     if not same.any() and not between.any():
         raise InputError(

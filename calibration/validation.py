@@ -14,7 +14,7 @@ from ..decoders.matched_filter.method import score_fold_with
 from ..decoders.matched_filter.noise import SENSORY_ONSET, Noise
 from ..decoders.methods.protocol import MAGNITUDE, VALENCE, Fold, Method
 from ..decoders.training.state import TrainingState
-from ..decoders.training.trials import TrainingTrials
+from ..decoders.training.trials import TrainingTrials, above_outcome_median
 from ..schema.neural import CurvePoint, Score
 
 FOLDS = 5
@@ -90,7 +90,8 @@ class CrossValidation:
 
     def _verdict(self, scores: np.ndarray, row: int, orders: np.ndarray | None = None) -> Score | None:
         """`scores` is (orders, trials), or has the first order only if the method was not fitted to the shuffles."""
-        valence, size = self._trials.labels.T
+        valence = self._trials.positive.astype(float)
+        size = above_outcome_median(self._trials.sizes, valence)
         # Magnitude is compared among wins and among losses, or valence would earn it credit.
         labels, among = (size, valence) if row == MAGNITUDE else (valence, None)
         inflation = SHARED_TRAINING

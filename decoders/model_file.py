@@ -18,7 +18,7 @@ from ..schema.limits import MAX_EEG_CHANNELS, MAX_HORIZON, MAX_JSON_BYTES, MAX_M
 from ..schema.neural import Quality
 from .epoch import DEFAULT_HORIZON, bin_count
 from .fingerprints import KEPT, LENGTH
-from .methods import DEFAULT_METHOD, find_method
+from .methods import BUILT_IN, DEFAULT_METHOD, find_method
 from .methods.protocol import Scorer
 from .montage import Montage
 from .scaling import PlattScaler, SizeScale, smoothed_rate
@@ -232,8 +232,11 @@ def _read_arrays(archive: zipfile.ZipFile, quality: Quality) -> dict[str, np.nda
 
 def _read_format_1(archive: zipfile.ZipFile, quality: Quality) -> dict[str, np.ndarray]:
     """Read a file of format 1 as the arrays of the present format."""
+    if quality.method not in BUILT_IN:
+        raise _damaged("its method is not one that its format had")
     shapes = _shapes(quality)
-    arrays = {}
+    # What a method has gained since is all zero, which leaves the estimates as they were.
+    arrays = {name: np.zeros(shape) for name, shape in shapes.items() if name.startswith(_METHOD)}
     for name in ("filters", "offsets"):
         # The four rows after the method's held the papers' measures, which are now worked out from the other arrays.
         rows, *rest = shapes[_METHOD + name]

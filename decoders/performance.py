@@ -19,7 +19,7 @@ from .epoch import LabelledEpoch
 from .montage import Montage
 from .recalibration import LARGEST_SCORE
 from .scaling import smoothed_rate
-from .training.trials import above_median
+from .training.trials import above_outcome_median
 from .validity.confounds import TaskVariables, magnitude_confounds, valence_confounds, warning
 
 RECENT, LATEST = 200, 50
@@ -148,9 +148,8 @@ class PerformanceMonitor:
     def _review(self, variables: TaskVariables) -> Iterator[StatusEvent]:
         valence, magnitude, early = np.array(self._scores, float).T
         positive, blocks = variables.positive, variables.blocks
-        # Sizes are split among wins and among losses, where they are compared, so that no trial goes unpaired.
         sizes = np.where(np.isnan(magnitude), np.nan, variables.abs_rpe)
-        large = np.where(positive, *(above_median(np.where(positive == side, sizes, np.nan)) for side in (1, 0)))
+        large = above_outcome_median(sizes, positive)
         self.valence.review(valence, positive, blocks, self._seen)
         self.early.review(early, positive, blocks, self._seen)
         self.magnitude.review(np.nan_to_num(magnitude), large, blocks, self._seen, among=positive)
