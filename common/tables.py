@@ -219,9 +219,19 @@ def write_csv(frame: "pd.DataFrame", target: Path | str | IO[str]) -> None:
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _GUARD = re.compile(_FORMULA.pattern.replace("(?=", "'(?=", 1))
 """The apostrophe that `write_csv` puts before what looks like a formula, and that `read_table` takes away again."""
+_ESCAPED = re.compile(_FORMULA.pattern.replace("(?=", "'(?="))
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def _inert(cell: Any) -> Any:
     # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one.
     return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell) else cell
+
+
+def unescaped(cell: str) -> str:
+    """A cell without the apostrophes that `write_csv` puts before what a spreadsheet would take for a formula.
+
+    >>> unescaped(_inert("-1|+1")), unescaped("'tis")
+    ('-1|+1', "'tis")
+    """
+    return _ESCAPED.sub(r"\1", cell)

@@ -1,4 +1,4 @@
-"""A table of choices."""
+"""Reads the table of choices that `rewp fit` takes, with a row for each trial."""
 
 from dataclasses import dataclass
 from math import isnan
@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.tables import numbers, read_table
+from ...common.tables import numbers, read_table, unescaped
 from ...schema.limits import MAX_OPTIONS, MAX_REWARD
 from ..trial import Trial
 
@@ -17,6 +17,8 @@ _TEXT = ["participant", "block", "stimulus", "options", "choice"]
 
 @dataclass(frozen=True)
 class Choices:
+    """The trials of each participant in a table."""
+
     people: dict[str, list[Trial]]
     """In the file's order, which is taken for the order in time. A missed trial has no choice and no reward."""
     rows: list[str]
@@ -28,8 +30,14 @@ def read_choices(path: Path) -> Choices:
     table = read_table(path, required=["options", "choice", "reward"])
     if table.empty:
         raise InputError(f"{path.name} has a header but no trials. Give it one row for each trial.")
-    warnings = _unknown_columns(list(table.columns))
+    return choices_in(table, path.name)
+
+
+def choices_in(table: pd.DataFrame, file: str) -> Choices:
+    """From a table of text, as `read_table` gives it. `file` is its name in messages."""
+    warnings = _unused_columns(list(table.columns))
     table = table.reindex(columns=[*_TEXT, "reward", "trial"], fill_value="")
+    table[_TEXT] = table[_TEXT].map(unescaped)
     if margins := _margins(table):
         warnings.append(f"Left out, with no options and no choice: line {', '.join(map(str, margins[:10]))}.")
         table = table.drop(index=margins)
@@ -43,7 +51,7 @@ def read_choices(path: Path) -> Choices:
     for line, person, block, stimulus, listed, choice, reward in zip(
         table.index, *(table[name].tolist() for name in _TEXT), rewards, strict=True
     ):
-        where = f"{path.name}, line {line}"
+        where = f"{file}, line {line}"
         # Spreadsheets often name a participant or a block only on its first row.
         rows.append(participant := person or (rows[-1] if rows else "unnamed"))
         block = "" if block.casefold() in _NOTHING else _plain(block)
@@ -61,13 +69,17 @@ def read_choices(path: Path) -> Choices:
     return Choices(people, rows, warnings + _disorder(table.assign(participant=rows)))
 
 
-def _unknown_columns(columns: list[str]) -> list[str]:
-    """A column such as `subject` would go unread, and everyone be taken for one person."""
+def _unused_columns(columns: list[str]) -> list[str]:
+    """Warn where a column may matter. One such as `subject` would go unread, and everyone be taken for one person."""
     unknown = [name for name in columns if name not in {*_TEXT, "reward", "trial", "rt"}]
     absent = [name for name in ("participant", "stimulus") if name not in columns]
-    if not (unknown and absent):
-        return []
-    return [f"There is no column {' or '.join(absent)}. If one of {', '.join(unknown)[:200]} holds it, rename that."]
+    warnings = ["Only the last choice of a trial with several stages is fitted."] if "stage1_choice" in columns else []
+    if unknown and absent:
+        warnings.append(
+            f"There is no column {' or '.join(absent)}. If one of {', '.join(unknown)[:200]} holds it, rename that, "
+            "or name it in a [log] table and give that with --markers."
+        )
+    return warnings
 
 
 def _margins(table: pd.DataFrame) -> list[int]:
@@ -79,7 +91,7 @@ def _margins(table: pd.DataFrame) -> list[int]:
 
 
 def _disorder(table: pd.DataFrame) -> list[str]:
-    """Tables get sorted by other columns. Numbers that repeat, though, have only started again."""
+    """Warn of a table that was sorted by another column. Trial numbers that repeat have only started again."""
     counted = table.assign(trial=pd.to_numeric(table["trial"], errors="coerce")).dropna()
     for (participant, _), block in counted.groupby(["participant", "block"], sort=False):  # pyright: ignore[reportGeneralTypeIssues]
         if block["trial"].is_unique and not block["trial"].is_monotonic_increasing:
@@ -92,7 +104,7 @@ def _disorder(table: pd.DataFrame) -> list[str]:
 
 
 def _among(choice: str, options: tuple[str, ...], where: str) -> str | None:
-    """The option that the cell names, though a spreadsheet may have changed its case or written 2 as 2.0."""
+    """The option that the cell names, though a spreadsheet may have changed its case, or written +2 as 2.0."""
     if choice in options:
         return choice
     alike = [option for option in options if _plain(option) == _plain(choice)]
@@ -109,4 +121,4 @@ def _among(choice: str, options: tuple[str, ...], where: str) -> str | None:
 
 
 def _plain(name: str) -> str:
-    return name.casefold().removesuffix(".0").removesuffix(",0")
+    return name.casefold().removeprefix("+").removesuffix(".0").removesuffix(",0")

@@ -35,6 +35,7 @@ class AdaptiveSchedule:
         self._random = Random(seed)
         self._order = self._random.sample(list(items), len(items))
         self._last: str | None = None
+        self._shown: set[str | None] = set()
         self._trials = self._last_new = self._last_progress = 0
         self._best = 0.0
         self._stopped = False
@@ -49,6 +50,9 @@ class AdaptiveSchedule:
         chance = known.mean(axis=1)
         free = np.array([stimulus != self._last for stimulus in self._order])
         due = free & ~self._unmet & (chance < DUE)
+        if (due_from_earlier := due & [stimulus not in self._shown for stimulus in self._order]).any():
+            # Words remembered from an earlier session each get a turn before any is repeated, which spaces the repeats.
+            due = due_from_earlier
         if self._unmet.any() and (not due.any() or self._trials - self._last_new >= LONGEST_WITHOUT_NEW):
             at = int(self._unmet.argmax())
         elif due.any():
@@ -69,6 +73,8 @@ class AdaptiveSchedule:
     def advance(self, trial: Trial) -> None:
         unmet = self._unmet.sum()
         self._last = trial.stimulus
+        if trial.stimulus in self._items:
+            self._shown.add(trial.stimulus)
         self._trials += 1
         self._refresh()
         if self._unmet.sum() < unmet:

@@ -10,7 +10,10 @@ from .threads import use_one_blas_thread
 
 
 def demo(
-    trials: Annotated[int | None, typer.Option(min=1, max=1_000_000, help="End with a summary after so many.")] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option(min=1, max=1_000_000, help="End with a summary after so many. For choose, the most in one round."),
+    ] = None,
     speed: Annotated[float, typer.Option(min=0.1, max=1000, help="Times real time.")] = 1,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8420,
     task: Annotated[str, typer.Option(metavar="|".join(TASKS.names()))] = DEFAULT_TASK,

@@ -37,6 +37,9 @@ def fit(
         Literal["auto", "afresh", "carry"],
         typer.Option(help="Whether values start afresh in each block. By default, whichever fits the choices."),
     ] = "auto",
+    markers: Annotated[
+        Path | None, typer.Option(metavar="MAP", help="A marker file whose [log] table says which column holds what.")
+    ] = None,
 ) -> None:
     """Fit models of learning to each participant's choices, and compare them."""
     use_one_blas_thread()
@@ -47,7 +50,7 @@ def fit(
         raise InputError("--online prints JSON Lines and saves no fits. Leave out -o, and redirect it with > FILE.")
     if learner != "default" and not online:
         raise InputError("--learner picks the model for --online. Without that, all models are fitted: leave it out.")
-    table = read_choices(choices)
+    table = _read_mapped(choices, markers) if markers else read_choices(choices)
     if output and (not output.parent.is_dir() or output.is_dir()):
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
     if output and output.is_file() and not _holds_only_fits(output):
@@ -60,8 +63,34 @@ def fit(
     fits = _compare(table, _reading_of_blocks(table) if blocks == "auto" else blocks)
     if output:
         write_csv(fits.round(5), output)
-    # Where the output is redirected, Windows has no code for most of the world's letters.
-    print(_as_text(fits).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(_as_text(fits))
+
+
+def _read_mapped(path: Path, markers: Path) -> "Choices":
+    """Read a task's own log, by the same rules as for `--log`."""
+    import pandas as pd
+
+    from ...common.tables import column_key
+    from ...learning.fitting.table import choices_in
+    from ...streams.logs.rows import read_log
+    from ...streams.marker_file import read_setup
+
+    columns = read_setup(markers).log
+    if columns is None:
+        raise InputError(f'{markers.name} has no [log] table. Add one with lines such as reward = "points".')
+    log, rows = read_log(path, columns), []
+    for line, fields in zip(log.lines, log.fields, strict=True):
+        own = {column_key(name): value for name, value in fields.get("metadata", {}).items()}
+        options = fields.get("options", [])
+        if "position" in fields and "choice" not in fields:
+            if fields["position"] >= len(options):
+                raise InputError(f"{path.name}, line {line}: its position is past the options. Count them from 0.")
+            fields["choice"] = options[fields["position"]]
+        named = {name: getattr(columns, name) for name in ("participant", "block", "stimulus")}
+        row = {name: own.get(name if key is None else column_key(key), "") for name, key in named.items()}
+        rows.append(row | {name: fields[name] for name in ("stimulus", "choice", "reward") if name in fields})
+        rows[-1]["options"] = "|".join(options)
+    return choices_in(pd.DataFrame(rows, index=log.lines, dtype=object).fillna("").astype(str), path.name)
 
 
 def _holds_only_fits(path: Path) -> bool:

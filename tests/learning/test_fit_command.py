@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from rewp.common.errors import InputError
+from rewp.common.tables import write_csv
 from rewp.learning.fitting.online import follow
 from rewp.learning.fitting.table import read_choices
 from rewp.learning.tasks.players import rescorla_player
@@ -130,7 +132,7 @@ def test_the_command_prints_and_saves_the_fits(saved, tmp_path):
     path = saved(as_table(rows) + "absent,1,A|B,,\n")
     done = rewp("fit", path, "-o", tmp_path / "fits.csv", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "Left out" in done.stderr and "absent" in done.stderr and "--blocks overrules" in done.stderr
-    assert "All participants" in done.stdout and "\\u674e" in done.stdout
+    assert "All participants" in done.stdout and "李" in done.stdout
 
     fits = pd.read_csv(tmp_path / "fits.csv")
     plain = fits[fits.model == "philiastides"]
@@ -178,3 +180,27 @@ def test_the_default_learner_forecasts_real_people_better_than_either_papers(sha
             for name in ("default", "philiastides", "williams")
         }
         assert min(loss, key=loss.get) == "default", path.name
+
+
+@pytest.mark.parametrize("options", [("-1", "+1"), ("+1", "-1"), ("=a", "@b"), ("-", "+")])
+def test_rewps_own_csv_reads_back_whatever_the_options_are_called(tmp_path, options):
+    rows = [{"participant": "+p", "stimulus": "-s", "options": "|".join(options), "choice": each} for each in options]
+    write_csv(pd.DataFrame(rows).assign(reward=-1), path := tmp_path / "trials.csv")
+    assert read_choices(path).people == {"+p": [Trial(options, each, -1, "-s") for each in options]}
+
+
+def test_a_log_table_names_the_columns(saved, tmp_path):
+    trials = play(rescorla_player(0), trials=20)
+    rows = [(name, replace(trial, block=1 + at // 10)) for name in ("01", "02") for at, trial in enumerate(trials)]
+    plain = run(saved(as_table(rows)), "--online", "--blocks", "afresh").stdout
+    log = "Subject;phase;Run;left;right;key;points\n01;practice;0;A;B;0;1\n" + "".join(
+        f"{name};main;{t.block};{';'.join(t.options)};{t.options.index(t.choice)};{t.reward:g}\n" for name, t in rows
+    )
+    (markers := tmp_path / "map.toml").write_text(
+        '[log]\nparticipant = "Subject"\nblock = "run"\noptions = ["left", "right"]\nposition = "key"\n'
+        'reward = "points"\nwhere = { phase = "main" }\n',
+        encoding="utf-8",
+    )
+    assert run(saved(log), "--markers", markers, "--online", "--blocks", "afresh").stdout == plain
+    with pytest.raises(InputError, match="no column 'points'"):
+        run(saved(log.replace("points", "won")), "--markers", markers)
