@@ -129,6 +129,20 @@ class SteeringEvent(ResponseModel):
     steering: Steering
 
 
+class EpochEvent(ResponseModel):
+    """The EEG of a trial as the decoder got it. It follows the `trial`, under its `seq`, for subscribers who ask."""
+
+    type: Literal["epoch"] = "epoch"
+    seq: int = 0
+    trial: int
+    id: int | str | None = None
+    times: list[float]
+    """The centre of each 10 ms bin, in seconds after feedback."""
+    channels: list[str]
+    samples: list[list[float | None]]
+    """Causally filtered microvolts, by channel and then time. A channel that was missing is null."""
+
+
 class StatusEvent(ResponseModel):
     """Something that the experimenter should know."""
 
@@ -143,7 +157,7 @@ class StatusEvent(ResponseModel):
     """When the session said it. It is null in the events of a decoded file."""
 
 
-Event = EarlyEvent | TrialEvent | OutcomeEvent | KnowledgeEvent | SteeringEvent | StatusEvent
+Event = EarlyEvent | TrialEvent | OutcomeEvent | KnowledgeEvent | SteeringEvent | EpochEvent | StatusEvent
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 

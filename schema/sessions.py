@@ -9,7 +9,7 @@ from .base import Name, RequestModel, ResponseModel
 from .learner import LearnerName, LoopMode, TaskSettings
 from .limits import MAX_NOTE, MAX_RATE, MAX_STREAM_CHANNELS, MIN_RATE
 from .markers import MarkerMap
-from .neural import DecoderState, ScalpPatterns
+from .neural import DecoderState, RewpSettings, ScalpPatterns
 from .rigs import LslQuery, Rig
 
 UNNAMED = "unnamed"
@@ -92,6 +92,10 @@ class SessionRequest(RequestModel):
     model: Name | None = None
     adapt: bool = False
     """Go on learning from the given model. With no model, the decoder always learns."""
+    remember: bool = False
+    """Start from this participant's latest model, as a prior, and from what they knew after their last session."""
+    rewp: RewpSettings | None = None
+    """The sites, window and reference of `rewp_uv`. By default, those of the model."""
     learner: LearnerName = "default"
     task: TaskSettings | None = None
     loop: LoopMode = "eeg"
@@ -135,12 +139,24 @@ class DecodeRequest(RequestModel):
     """One map for the whole session. By default, each map holds from when it was set, and corrections apply."""
     model: Name | None = None
     adapt: bool | None = None
+    rewp: RewpSettings | None = None
     rig: Name | Rig | None = None
 
 
 class NextRequest(RequestModel):
     after_trial: Annotated[int, Field(ge=0)] | None = None
     """Wait until this many trials are decoded. By default, for every feedback marker received so far."""
+    stimulus: Name | None = None
+    """For the `agent` task, the state in which an action is wanted."""
+    page: Name | None = None
+    """The id of the browser page that asks. It is refused while another page holds the task."""
+
+
+class HoldRequest(RequestModel):
+    """A browser page claims the session's task, so that no second window runs it too."""
+
+    page: Name
+    take_over: bool = False
 
 
 class Note(RequestModel):
@@ -179,6 +195,16 @@ class Verdict(ResponseModel):
     """Where the experimenter can mend it."""
 
 
+class Remembered(ResponseModel):
+    """What a session with `remember` started from."""
+
+    model: str | None = None
+    session: str | None = None
+    """The session after which the participant's knowledge was taken."""
+    days: float = 0
+    """Since that session. They count as forgetting."""
+
+
 class SessionState(ResponseModel):
     id: str
     participant: str
@@ -194,6 +220,7 @@ class SessionState(ResponseModel):
     """Filled in by `GET /v1/sessions/{id}`, and null elsewhere."""
     recorded: datetime | None = None
     """When the EEG was recorded, if a session of this service did that."""
+    remembered: Remembered | None = None
     simulated: bool = False
     rig: Rig | None = None
     """The rig in force, with what was recognised of it."""

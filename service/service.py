@@ -20,6 +20,7 @@ from .storage.library import Library
 from .storage.migrations import migrate
 from .storage.store import Store
 from .storage.usage import Usage
+from .task_lease import TaskLeases
 
 
 class Service:
@@ -50,6 +51,7 @@ class Service:
         self.jobs = Jobs(self.folder, self.store, self.library, inputs, self.usage, self.workers)
         self.listing = Listing(self.store, self.sessions)
         self.participants = Participants(self.store, self.sessions, self.listing)
+        self.task_leases = TaskLeases()
         self.setups = Setups(self.store)
         self.deletion = Deletion(self.sessions, self.library, self.jobs, self.usage)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from ..schema.markers import MarkerMap
+from ..schema.neural import RewpSettings
 
 
 class RunStart(BaseModel):
@@ -37,6 +38,8 @@ class ModelChange(BaseModel):
     """The name of its file in the session's folder."""
     id: str | None = None
     adapt: bool = False
+    rewp: RewpSettings | None = None
+    """How the session measures `rewp_uv`, which a new model must not change."""
 
 
 class Expiry(BaseModel):

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ..common.errors import InputError
+from ..common.errors import ConflictError, InputError
 from ..engine.marker import Marker
 from ..schema.events import StatusEvent
 from ..schema.markers import MarkerFields
-from ..schema.rigs import Rig
+from ..schema.rigs import LslQuery, Rig
 from .commands import Command
 
 
@@ -78,6 +78,8 @@ class Feed(Protocol):
     layout: Layout
     patience: float = 3.0
     """Seconds for which a marker waits for its EEG once the stream has stalled. It is infinite if it never stalls."""
+    identity: str | None = None
+    """What tells this stream from others, if several sessions can open it."""
     received: int = 0
     """For a source that takes `push`, the index of the next sample that it needs."""
 
@@ -111,6 +113,10 @@ class Feed(Protocol):
     def has_room(self) -> bool:
         """False while a sender should wait before it pushes more."""
         return True
+
+    def listen_to(self, markers: LslQuery) -> None:
+        """Open a marker stream, in place of the present one. Any thread may call this."""
+        raise ConflictError("Only a session on LSL can be given a marker stream. Send the markers to it instead.")
 
     def react(self, stamp: float, feedback: MarkerFields) -> None:
         """Learn of a feedback that a task has shown. A simulated participant responds to it."""

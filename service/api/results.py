@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from ...common.errors import ConflictError, InputError
-from ...schema.events import KnowledgeEvent, StatusEvent, TrialEvent
+from ...schema.events import KnowledgeEvent, StatusEvent, SteeringEvent, TrialEvent
 from ...schema.learner import Knowledge
 from ...schema.sessions import Averages
 from ..storage.export import log_csv, pieces, trials_csv, zipped
@@ -43,6 +43,12 @@ def log_table(service: Running, id: str) -> Response:
     """The statuses and the notes, each with its time."""
     table = log_csv(service.sessions.events(id).parsed("trial", "status"))
     return Response(table, media_type="text/csv", headers=attachment(f"log-{id}.csv"))
+
+
+@router.get("/steering", response_model=list[SteeringEvent])
+def steering(service: Running, id: str) -> Response:
+    """For a task that the EEG steers, the posterior or the policy after each trial, and each decision."""
+    return _array(service.sessions.events(id).bodies("steering"))
 
 
 @router.get("/knowledge")

@@ -4,9 +4,11 @@ from fastapi import APIRouter
 
 from ...schema.learner import NextItem
 from ...schema.markers import MarkerMap, SentMarker
+from ...schema.rigs import LslQuery
 from ...schema.sessions import (
     ContinueRequest,
     DecodeRequest,
+    HoldRequest,
     ModelRequest,
     NextRequest,
     Note,
@@ -33,7 +35,8 @@ def session_state(service: Running, id: str) -> SessionState:
 
 @router.post("/{id}/stop")
 def stop(service: Running, id: str) -> SessionState:
-    return service.sessions.stop(id)
+    """The last feedback first gets its EEG, and a trial on the participant's page first runs to its end."""
+    return service.sessions.stop(id, finish_trial=service.task_leases.is_held(id))
 
 
 @router.post("/{id}/pause")
@@ -94,4 +97,22 @@ def send_markers(service: Running, id: str, markers: SentMarker | list[SentMarke
 @router.post("/{id}/next")
 def next_item(service: Running, id: str, request: NextRequest | None = None) -> NextItem:
     """Waits up to 5 s for the trial in flight. `after_trial` in the answer says how many it took into account."""
-    return service.sessions.running(id).next_item(request.after_trial if request else None)
+    session = service.sessions.running(id)
+    if request and request.page:
+        service.task_leases.hold(id, request.page)
+    return session.next_item(request or NextRequest())
+
+
+@router.post("/{id}/hold")
+def hold_task(service: Running, id: str, request: HoldRequest) -> SessionState:
+    """A browser page claims the task for 5 s, and learns the session's state. Another page is refused meanwhile."""
+    state = service.sessions.state(id)
+    service.task_leases.hold(id, request.page, request.take_over)
+    return state
+
+
+@router.put("/{id}/marker_stream")
+def change_marker_stream(service: Running, id: str, markers: LslQuery) -> SessionState:
+    """Gives a running session on LSL a marker stream, in place of any that it had."""
+    service.sessions.running(id).change_marker_stream(markers)
+    return service.sessions.state(id)

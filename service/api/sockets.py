@@ -45,13 +45,13 @@ INGEST_TEXT: TypeAdapter[Ping | TypedMarker] = TypeAdapter(Annotated[Ping | Type
 
 @router.websocket("/events")
 async def events(
-    socket: WebSocket, service: Running, id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0
+    socket: WebSocket, service: Running, id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0, epochs: bool = False
 ) -> None:
     async def work() -> None:
         source = await run_in_threadpool(service.sessions.events, id)
         with metrics.SUBSCRIBERS.track_inprogress():
             outlet = Outlet(socket)
-            await outlet.run(_send_events(outlet, source, after))
+            await outlet.run(_send_events(outlet, source, after, service.sessions.live.get(id) if epochs else None))
 
     await _serve(socket, service, id, work())
 
@@ -112,7 +112,7 @@ async def _serve(socket: WebSocket, service: Service, id: str, work: Coroutine[N
         await asyncio.wait_for(socket.close(code, reason.encode()[:123].decode(errors="ignore")), 1)
 
 
-async def _send_events(outlet: Outlet, source: EventLog, seq: int) -> None:
+async def _send_events(outlet: Outlet, source: EventLog, seq: int, epochs_of: LiveSession | None) -> None:
     while True:
         ended = source.ended
         if (page := source.in_memory_after(seq)) is None:
@@ -120,6 +120,12 @@ async def _send_events(outlet: Outlet, source: EventLog, seq: int) -> None:
         if page:
             for event in page:
                 await outlet.send(event.body)
+                if (
+                    epochs_of
+                    and event.type == "trial"
+                    and (epoch := await run_in_threadpool(epochs_of.epoch, event.seq))
+                ):
+                    await outlet.send(epoch.model_dump_json())
             seq = page[-1].seq
         elif ended:
             return

@@ -49,6 +49,8 @@ class AcquisitionLoop:
         self.mailbox = Mailbox(lambda: self.feed.wake())
         self.traces = TraceView()
         self.stop_reason: str | None = None
+        self.trial_is_open = False
+        """Whether a task has been given a trial, or has sent its start, and has not yet sent its end."""
         self.heard_until = -math.inf
         """Every marker that was sent before this time has been given to the engine."""
         self.since_correction: list[Batch] | None = None
@@ -98,8 +100,8 @@ class AcquisitionLoop:
         """Record a marker of the session's own."""
         self._take(Batch.of(markers=[marker]))
 
-    def next_item(self) -> NextItem:
-        return self.pipeline.participant.next().model_copy(update={"after_trial": self.publisher.trials})
+    def next_item(self, stimulus: str | None = None) -> NextItem:
+        return self.pipeline.participant.next(stimulus).model_copy(update={"after_trial": self.publisher.trials})
 
     def refresh(self) -> None:
         self.status.refresh(self.pipeline.engine, self.watchdog, self.feed)
@@ -158,7 +160,7 @@ class AcquisitionLoop:
             if self.since_correction is not None:
                 self.since_correction.append(batch.copy())
             self.pipeline.play(batch, self.heard_until, decoder)
-            self._show(batch, sent)
+            self._pass_on(batch, sent)
         except InputError:
             raise
         except Exception:
@@ -166,11 +168,13 @@ class AcquisitionLoop:
         self.status.count(raw)
         metrics.SAMPLES.inc(len(raw.stamps))
 
-    def _show(self, batch: Batch, sent: Sequence[Marker]) -> None:
+    def _pass_on(self, batch: Batch, sent: Sequence[Marker]) -> None:
         """Pass markers on to the dashboard's traces, and a task's feedback to a simulated participant."""
         self.traces.add(batch.markers)
         for marker in sent:
             fields = self.pipeline.engine.translator.meaning(marker.label)
+            if fields and fields.event in ("trial", "feedback", "cancel"):
+                self.trial_is_open = fields.event == "trial"
             if fields and fields.event == "feedback":
                 self.feed.react(marker.stamp, fields)
 

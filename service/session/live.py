@@ -9,24 +9,28 @@ from ...common.errors import ConflictError
 from ...decoders.decoder import Decoder
 from ...decoders.model_file import Model
 from ...engine.marker import Marker
-from ...schema.events import Level, StatusEvent
+from ...schema.events import EpochEvent, Level, StatusEvent
 from ...schema.learner import NextItem
 from ...schema.markers import MarkerFields, MarkerMap, SentMarker
-from ...schema.sessions import Averages, SessionState, Traces
+from ...schema.neural import RewpSettings
+from ...schema.rigs import LslQuery
+from ...schema.sessions import Averages, NextRequest, SessionState, Traces
 from ...streams.commands import MapChange, ModelChange
 from ...streams.source import Feed
 from ..clock import now
 from ..storage.folder import SessionFolder
 from ..storage.recording_set import open_session_recordings
-from ..storage.records import SessionRecord
+from ..storage.records import SessionRecord, SessionResults
 from .acquisition import AcquisitionLoop
 from .inbox import ENDED
 from .pipeline import relearn
 from .sources import Source
-from .views import Viewer
+from .views import Viewer, epoch_event
 
 NEXT_PATIENCE = 5.0
 """The longest wait for the trial in flight, in seconds, before `next` answers without it."""
+TRIAL_PATIENCE = 8.0
+"""The longest wait for a trial on the participant's screen at a stop. The built-in tasks' trials are shorter."""
 STOP_PATIENCE = 2.0
 """The longest wait for the EEG of the last feedback at a stop, in seconds. The latest horizon is 1 s."""
 STOP_SILENCE = 0.6
@@ -45,14 +49,23 @@ class LiveSession:
         self._loop = loop
         self._earlier_commands = earlier_commands
         self._correcting = threading.Lock()
+        self._stopping = False
 
     def start(self, later: Iterator[Source]) -> None:
         self._thread = threading.Thread(target=self._loop.run, args=(later,), name=f"session {self.id}", daemon=True)
         self._thread.start()
 
-    def stop(self, reason: str = "The session was stopped.") -> None:
-        """End the session once the feedback received so far has had its EEG. This does not wait; `join` does."""
-        loop, asked = self._loop, time.perf_counter()
+    def stop(self, reason: str = "The session was stopped.", finish_trial: bool = False) -> None:
+        """End the session once the feedback so far has had its EEG. `join` waits for the end.
+
+        With `finish_trial`, a trial that the task has begun may first run to its feedback.
+        """
+        loop = self._loop
+        self._stopping = True
+        if finish_trial:
+            deadline = time.perf_counter() + TRIAL_PATIENCE
+            self._ask(lambda: None, lambda: not loop.trial_is_open or time.perf_counter() > deadline)
+        asked = time.perf_counter()
 
         def ready() -> bool:
             waited, silence = time.perf_counter() - asked, time.perf_counter() - loop.watchdog.last_samples
@@ -166,14 +179,33 @@ class LiveSession:
 
         self._steer(switch)
 
-    def next_item(self, after_trial: int | None) -> NextItem:
+    def next_item(self, request: NextRequest) -> NextItem:
         loop, asked = self._loop, time.perf_counter()
 
         def ready() -> bool:
-            done = loop.caught_up(asked) if after_trial is None else loop.publisher.trials >= after_trial
+            done = (
+                loop.caught_up(asked) if request.after_trial is None else loop.publisher.trials >= request.after_trial
+            )
             return done or not self.record.state.request.task or time.perf_counter() > asked + NEXT_PATIENCE
 
-        return self._ask(loop.next_item, ready)
+        def answer() -> NextItem:
+            if self._stopping and request.page:
+                raise ConflictError(ENDED)
+            item = loop.next_item(request.stimulus)
+            loop.trial_is_open = not item.stop
+            return item
+
+        return self._ask(answer, ready)
+
+    def change_marker_stream(self, markers: LslQuery) -> None:
+        self.feed.listen_to(markers)
+        self._ask(lambda: self._loop.status.update_request(markers=markers))
+        self.tell("markers_back", f"Markers now come from the stream {markers.lsl!r}.")
+
+    def epoch(self, seq: int) -> EpochEvent | None:
+        """The epoch of the trial that was published under `seq`, if it had one and is among the latest."""
+        found = self._ask(lambda: self._loop.pipeline.epochs.find(seq))
+        return epoch_event(*found, self.record.state.channels) if found else None
 
     def traces(self, viewer: Viewer) -> Traces | None:
         return self._ask(lambda: self._loop.traces.since(self._loop.pipeline.engine, viewer))
@@ -184,6 +216,12 @@ class LiveSession:
     def model(self) -> Model | None:
         """The decoder as it stands, or None in a session without EEG."""
         return self._ask(lambda: (decoder := self._loop.pipeline.engine.decoder) and decoder.to_model())
+
+    def rewp_settings(self) -> RewpSettings | None:
+        return self._ask(lambda: (decoder := self._loop.pipeline.engine.decoder) and decoder.rewp_settings)
+
+    def results(self) -> SessionResults:
+        return self._ask(lambda: self._loop.pipeline.results())
 
     def _ask(self, work: Callable[[], T], ready: Callable[[], bool] = lambda: True) -> T:
         return self._loop.mailbox.post(work, ready).result()

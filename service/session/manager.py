@@ -35,11 +35,12 @@ from ..storage.records import SessionRecord
 from ..storage.recovery import recover
 from ..storage.removal import remove
 from ..storage.store import Store
-from ..storage.writer import StorageWriter, save_results
+from ..storage.writer import StorageWriter
 from .event_log import EventLog
-from .launch import Launch, Launcher
 from .live import LiveSession
 from .pipeline import relearn
+from .start.launcher import Launch, Launcher
+from .start.models import prepare_model
 from .status import map_change_status
 from .verdict import judge
 
@@ -54,6 +55,7 @@ class Sessions:
         """Interrupted sessions whose recovery waits for room on the disk."""
         self._folder = folder
         self._store = store
+        self._library = library
         self._launcher = Launcher(folder, store, library, self.live)
         self._claimed: set[str] = set()
         self._claims = threading.Lock()
@@ -91,6 +93,7 @@ class Sessions:
         given = {name: value for name, value in changes if value is not None}
         record = _new_record(parent.state.request.model_copy(update=given | {"lsl_out": None}))
         record.yoked = parent.yoked
+        record.state.remembered = parent.state.remembered
         record.state.parent = id
         record.state.origin = parent.state.origin or id
         record.state.recorded = parent.state.recorded
@@ -109,7 +112,9 @@ class Sessions:
         session = self.running(id)
         if not session.record.state.channels:
             raise ConflictError("This session has no EEG, so it needs no model.")
-        session.change_model(*self._launcher.prepare_model(session.record, request.model, request.adapt))
+        state, rewp = session.record.state, session.rewp_settings()
+        model = prepare_model(self._library, session.folder, state, request.model, request.adapt, rewp)
+        session.change_model(model.change, model.decoder, model.statuses)
 
     def change_map(self, id: str, marker_map: MarkerMap, correction: bool = False) -> None:
         """Events that were sent stay as they are. Every later reader of the session finds the change in its record."""
@@ -126,14 +131,12 @@ class Sessions:
             record.state.request.marker_map = marker_map
             record.state.unmapped = [label for label in record.state.unmapped if label not in marker_map]
             if correction:
-                pipeline = relearn(record, folder, open_session_recordings(folder, record))
-                decoder = pipeline.engine.decoder
-                save_results(self._store, folder, pipeline.averages(), lambda: decoder and decoder.to_model())
+                relearn(record, folder, open_session_recordings(folder, record)).results().save(self._store, folder)
             self._append(record, StatusEvent(code=code, level="info", message=message))
 
-    def stop(self, id: str) -> SessionState:
+    def stop(self, id: str, finish_trial: bool = False) -> SessionState:
         if session := self.live.get(id):
-            session.stop()
+            session.stop(finish_trial=finish_trial)
             self._finish(session)
         return self.state(id)
 
@@ -206,9 +209,19 @@ class Sessions:
         session = launch(record)
         self.live[session.id] = session
         self._writer.commit(session)
+        self._warn_of_shared_streams(session)
         if self._closed:
             return self.stop(session.id)
         return session.state()
+
+    def _warn_of_shared_streams(self, session: LiveSession) -> None:
+        """A session that was left running would otherwise record the next person without anyone knowing."""
+        stream = session.feed.identity
+        others = [other for other in list(self.live.values()) if other is not session and not other.events.ended]
+        for other in (other for other in others if stream and other.feed.identity == stream):
+            for told, about in ((session, other), (other, session)):
+                message = f"Session {about.id} records the same EEG stream. If that is not intended, stop one of them."
+                told.tell("stream_shared", message, "warning")
 
     def _finish(self, session: LiveSession) -> None:
         session.join()

@@ -15,7 +15,7 @@ from ..storage.recorder import Recorder
 from ..storage.records import RunRecord, SessionRecord
 from .publisher import Publisher
 from .verdict import judge
-from .views import SignalQuality
+from .views import last_seconds, poor_channels
 from .watchdog import StreamWatchdog
 
 REFRESH_EVERY = 0.25
@@ -36,7 +36,7 @@ class SessionStatus:
         self._samples = round(record.state.health.seconds * engine.signal.rate)
         self._lost_elsewhere = max(0.0, record.state.health.lost_seconds - engine.lost_seconds)
         """Losses that left no gap within a run, such as the end of one that a full disk cut off."""
-        self._quality = SignalQuality()
+        self._looked_at: tuple[int, int, bool] | None = None
         self._refresh_at = -math.inf
         self._refreshed_seq = -1
         self._changed = False
@@ -52,7 +52,6 @@ class SessionStatus:
         """Note what a command changes, before the engine gets it. Returns it as this session records it."""
         state = self.record.state
         self.commands += 1
-        self._changed = True
         match command:
             case RunStart():
                 # Only a replay of another session brings its own maps.
@@ -60,13 +59,13 @@ class SessionStatus:
                 command = command.model_copy(
                     update={"marker_map": marker_map, "session": state.id, "trials": engine.trials}
                 )
-                self._update_request(marker_map=marker_map)
+                self.update_request(marker_map=marker_map)
             case MapChange():
                 self._publisher.tell(*map_change_status(state.request.marker_map, command))
-                self._update_request(marker_map=command.marker_map)
+                self.update_request(marker_map=command.marker_map)
             case ModelChange():
                 self.record.models = [*self.record.models, (engine.trials, command.id)]
-                self._update_request(model=command.id, adapt=command.adapt)
+                self.update_request(model=command.id, adapt=command.adapt)
         return command
 
     def count(self, batch: Batch) -> None:
@@ -79,15 +78,20 @@ class SessionStatus:
 
     def refresh(self, engine: Engine, watchdog: StreamWatchdog, feed: Feed) -> None:
         publisher, now = self._publisher, time.perf_counter()
-        decoder = self.snapshot.state.decoder
-        if engine.decoder and (publisher.events.seq != self._refreshed_seq or self._changed):
-            decoder = engine.decoder.state()
+        decoder, poor = self.snapshot.state.decoder, self.snapshot.state.health.poor_channels
+        # The signal is looked at once for each second of it, and whenever an event may have changed the decoder.
+        moment = (publisher.events.seq, int(self._samples / engine.signal.rate), watchdog.state == "flowing")
+        if engine.decoder and (moment != self._looked_at or self._changed):
+            self._looked_at = moment
+            seconds = last_seconds(engine) if watchdog.state == "flowing" else None
+            decoder = engine.decoder.state(None if seconds is None else seconds[-1])
+            poor = {} if seconds is None else poor_channels(seconds, engine.channels)
         health = Health(
             stream=watchdog.state,
             storing=self._recorder.storing,
             seconds=self._samples / engine.signal.rate,
             lost_seconds=engine.lost_seconds + self._lost_elsewhere + self._recorder.lost_seconds,
-            poor_channels=self._quality.poor_channels(engine) if watchdog.state == "flowing" else {},
+            poor_channels=poor,
             measured_rate=engine.monitor.measured_rate,
             latency=publisher.latency,
         )
@@ -112,7 +116,8 @@ class SessionStatus:
             self._changed = False
             self.must_be_saved.set()
 
-    def _update_request(self, **changes: object) -> None:
+    def update_request(self, **changes: object) -> None:
+        self._changed = True
         self.record.state.request = self.record.state.request.model_copy(update=changes)
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from ...decoders.validity.confounds import qualification
 from ...schema.events import Event, OutcomeEvent, StatusEvent, TrialEvent
 from ...schema.rigs import LslQuery
 from ...schema.sessions import SessionState, Simulated, Verdict
@@ -184,7 +185,7 @@ def _decoding(state: SessionState, recent: RecentEvents) -> Verdict:
     if decoder is None:
         return Verdict(level="good", title="Tracking choices", detail="This session has no EEG")
     if decoder.weak and state.request.model:
-        return _calibrate("Weak model", "It does not beat chance, so its estimates may be noise")
+        return _calibrate("Weak model", (decoder.why_weak or "It does not beat chance").rstrip("."))
     if decoder.weak:
         return _calibrate("Weak decoder", "It has not beaten chance yet, so its estimates may be noise")
     proven = decoder.running is not None and decoder.running.beats_chance
@@ -197,6 +198,9 @@ def _decoding(state: SessionState, recent: RecentEvents) -> Verdict:
         return Verdict(
             level="warning", title="The model has seen these trials", detail="It looks better here than it is"
         )
+    if decoder.confounds:
+        detail = f"The decoder beats chance{qualification(decoder.confounds)}"
+        return Verdict(level="warning", title="Working, but it may not be reward", detail=detail)
     return Verdict(level="good", title="Working", detail="EEG flows, trials are decoded, and the decoder beats chance")
 
 

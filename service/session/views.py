@@ -10,12 +10,13 @@ import numpy as np
 from ...decoders.epoch import BASELINE, STEP, LabelledEpoch
 from ...engine.engine import Engine
 from ...engine.marker import Marker
-from ...schema.events import TrialEvent
+from ...schema.events import EpochEvent, TrialEvent
 from ...schema.limits import MAX_NAME
 from ...schema.sessions import Averages, Traces
 
 LONGEST_TRACE = 10.0
 """Seconds of EEG that a new viewer gets at once."""
+EPOCHS_KEPT = 100
 FLAT_UV = 0.3
 NOISY_UV = 50.0
 """Standard deviations over a second, well below and well above the 5 to 30 µV of scalp EEG."""
@@ -44,7 +45,7 @@ class RunningAverages:
 
     def result(self) -> Averages:
         loss, win = (self._sums / np.maximum(self._counts, 1)).round(2).transpose(0, 2, 1).tolist()
-        times = ((np.arange(self._sums.shape[1]) + 0.5) * STEP - BASELINE).round(3).tolist()
+        times = _bin_centres(self._sums.shape[1])
         losses, wins = self._trials
         return Averages(times=times, channels=self._channels, wins=wins, losses=losses, win=win, loss=loss)
 
@@ -52,6 +53,31 @@ class RunningAverages:
         self._sums = np.zeros((2, bins, len(self._channels)))
         self._counts = np.zeros((2, 1, len(self._channels)))
         self._trials = [0, 0]
+
+
+class RecentEpochs:
+    """The epochs of the latest trials, for subscribers who ask for them. Older ones come from an export."""
+
+    def __init__(self) -> None:
+        self._epochs: deque[tuple[TrialEvent, np.ndarray]] = deque(maxlen=EPOCHS_KEPT)
+
+    def add(self, event: TrialEvent, labelled: LabelledEpoch | None) -> None:
+        if labelled:
+            self._epochs.append((event, labelled.epoch))
+
+    def find(self, seq: int) -> tuple[TrialEvent, np.ndarray] | None:
+        """The trial that was published under this `seq`, and its epoch, (bins, channels)."""
+        return next((entry for entry in reversed(self._epochs) if entry[0].seq == seq), None)
+
+
+def epoch_event(trial: TrialEvent, epoch: np.ndarray, channels: list[str]) -> EpochEvent:
+    samples = epoch.T.astype(float).round(3).tolist()
+    times = _bin_centres(len(epoch))
+    return EpochEvent(seq=trial.seq, trial=trial.trial, id=trial.id, times=times, channels=channels, samples=samples)
+
+
+def _bin_centres(bins: int) -> list[float]:
+    return ((np.arange(bins) + 0.5) * STEP - BASELINE).round(3).tolist()
 
 
 @dataclass
@@ -105,20 +131,17 @@ def _caption(marker: Marker, engine: Engine) -> str:
     return fields.event if fields.reward is None else f"{fields.event} {fields.reward:g}"
 
 
-class SignalQuality:
-    """Finds the channels whose filtered signal is flat or noisy at present. It looks once for each second of EEG."""
+def last_seconds(engine: Engine) -> np.ndarray | None:
+    """The latest filtered EEG, (`QUALITY_SECONDS`, bins, channels), or None if the run is shorter than that."""
+    buffer, per_second = engine.signal.history, round(1 / STEP)
+    last = buffer.bins_before(buffer.count)
+    if last < QUALITY_SECONDS * per_second:
+        return None
+    return buffer.bins_between(last - QUALITY_SECONDS * per_second, last).reshape(QUALITY_SECONDS, per_second, -1)
 
-    def __init__(self) -> None:
-        self._second = (0, 0)
-        self._poor: dict[str, Literal["flat", "noisy"]] = {}
 
-    def poor_channels(self, engine: Engine) -> dict[str, Literal["flat", "noisy"]]:
-        buffer, per_second = engine.signal.history, round(1 / STEP)
-        last = buffer.bins_before(buffer.count)
-        if (engine.run, last // per_second) != self._second and last >= QUALITY_SECONDS * per_second:
-            self._second = (engine.run, last // per_second)
-            bins = buffer.bins_between(last - QUALITY_SECONDS * per_second, last)
-            spreads = bins.reshape(QUALITY_SECONDS, per_second, -1).std(axis=1)
-            flat, noisy = spreads[-1] < FLAT_UV, spreads.min(axis=0) > NOISY_UV
-            self._poor = {engine.channels[at]: "flat" if flat[at] else "noisy" for at in np.flatnonzero(flat | noisy)}
-        return self._poor
+def poor_channels(seconds: np.ndarray, channels: list[str]) -> dict[str, Literal["flat", "noisy"]]:
+    """The channels that are flat in the last of these seconds, or noisy in all of them."""
+    spreads = seconds.std(axis=1)
+    flat, noisy = spreads[-1] < FLAT_UV, spreads.min(axis=0) > NOISY_UV
+    return {channels[at]: "flat" if flat[at] else "noisy" for at in np.flatnonzero(flat | noisy)}

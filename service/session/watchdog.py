@@ -66,7 +66,6 @@ class StreamWatchdog:
         if self.state == "lost":
             return []
         what = "The EEG stream has stalled" if self.state == "flowing" else "The EEG stream is open but sends nothing"
-        self.state = "lost"
         return [StatusEvent(code="stream_lost", level="error", message=f"{what}. Check the amplifier and its program.")]
 
     def _late(self, batch: Batch, engine: Engine, now: float) -> list[StatusEvent]:

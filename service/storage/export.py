@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ...common.tables import write_csv
-from ...schema.events import Event, KnowledgeEvent, StatusEvent, TrialEvent, metadata_columns, settled_trials
+from ...schema.events import (
+    Event,
+    KnowledgeEvent,
+    StatusEvent,
+    SteeringEvent,
+    TrialEvent,
+    metadata_columns,
+    settled_trials,
+)
+from ...schema.learner import Steering
 from .records import SessionRecord
 
 PIECE = 1 << 20
@@ -30,7 +39,7 @@ COLUMNS = [
     *(f"{group}_{field}" for group, fields in ESTIMATES.items() for field in fields),
     "simulated",
     *(f"{group}_{field}" for group, fields in LATER_ESTIMATES.items() for field in fields),
-    *("interpolated", "loop", "model", "p_guess", "eeg_weight"),
+    *("interpolated", "rewp_measure", "loop", "model", "p_guess", "eeg_weight"),
 ]
 """The columns that every table has. New ones go at the end, since programs may read them by position."""
 
@@ -45,6 +54,8 @@ def trials_csv(record: SessionRecord, events: Sequence[Event]) -> str:
     for event in events:
         if isinstance(event, KnowledgeEvent) and event.trial in rows:
             rows[event.trial] |= {"p_guess": event.knowledge.p_guess, "eeg_weight": event.knowledge.eeg_weight}
+        elif isinstance(event, SteeringEvent) and event.trial in rows:
+            rows[event.trial] |= _steering_columns(event.steering)
     columns = list(dict.fromkeys([*COLUMNS, *(name for row in rows.values() for name in row)]))
     own = metadata_columns((name for trial in trials for name in trial.metadata), columns)
     for trial in trials:
@@ -74,10 +85,27 @@ def _row(record: SessionRecord, trial: TrialEvent) -> dict[str, Any]:
     row |= {
         "simulated": state.simulated,
         "interpolated": trial.interpolated,
+        "rewp_measure": state.decoder and state.decoder.rewp and state.decoder.rewp.description,
         "loop": state.request.loop,
         "model": record.models[used - 1][1] if used else None,
     }
     return {name: "|".join(value) if isinstance(value, list) else value for name, value in row.items()}
+
+
+def _steering_columns(steering: Steering) -> dict[str, Any]:
+    row: dict[str, Any] = {"loop_evidence": steering.evidence}
+    if selection := steering.selection:
+        decision = selection.decision
+        row |= {"phase": selection.phase, "round": selection.round, "target": selection.target}
+        row |= {f"posterior_{option}": p for option, p in selection.posterior.items()}
+        row |= {
+            "p_none": selection.p_none,
+            "decision": decision and decision.option,
+            "decision_p": decision and decision.p,
+        }
+    if policy := steering.policy:
+        row |= {"best": policy.best, "best_approval": policy.approval[policy.best].value}
+    return row
 
 
 def _csv(rows: Iterable[Mapping[str, Any]], columns: list[str]) -> str:

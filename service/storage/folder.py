@@ -26,6 +26,16 @@ class SessionFolder:
     def last_model(self) -> Path:
         return self.path / "last.rewp"
 
+    @property
+    def knowledge(self) -> Path:
+        """What the participant knew when the session ended."""
+        return self.path / "knowledge.json"
+
+    @property
+    def remembered(self) -> Path:
+        """What the participant knew after an earlier session, if this one started from that."""
+        return self.path / "remembered.json"
+
     def keep_model(self, file: bytes) -> str:
         """Save a copy of a model that the session uses, and return its name."""
         path = self.path / f"model-{hashlib.sha256(file).hexdigest()[:12]}.rewp"

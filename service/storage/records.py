@@ -1,18 +1,39 @@
 """What the database keeps of a session besides its events."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, model_validator
 
+from ...decoders.model_file import Model
 from ...engine.engine import EEG_ENDED
+from ...learning.knowledge.snapshot import KnowledgeSnapshot
 from ...learning.trial import Neural
-from ...schema.sessions import Replayed, SessionState
+from ...schema.sessions import Averages, Replayed, SessionState
 from ...streams.commands import Command, Expiry, MapChange, ModelChange, RunStart
+from .folder import SessionFolder
+from .store import Store
 
 RUN_START = -1e300
 RUN_END = 1e300
 """Stamps before and after all others. JSON cannot hold an infinity."""
+
+
+@dataclass(frozen=True)
+class SessionResults:
+    """What a session ended with. It could be rebuilt from the record, and is saved only to spare that time."""
+
+    averages: Averages
+    model: Model | None
+    knowledge: KnowledgeSnapshot | None
+
+    def save(self, store: Store, folder: SessionFolder) -> None:
+        store.put("averages", folder.path.name, self.averages)
+        if self.model:
+            self.model.save(folder.last_model)
+        if self.knowledge:
+            folder.knowledge.write_text(self.knowledge.model_dump_json(), encoding="utf-8")
 
 
 class RunRecord(BaseModel):

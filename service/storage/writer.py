@@ -6,15 +6,10 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...common.errors import InputError
-from ...decoders.model_file import Model
-from ...schema.sessions import Averages
 from .. import metrics
 from ..session.live import LiveSession
-from .folder import SessionFolder
 from .recovery import note_full_disk
 from .store import Store
 
@@ -67,7 +62,7 @@ class StorageWriter:
             ended = session.events.ended
             if ended:
                 self._attempt(session, "recording", session.recorder.close)
-                self._attempt(session, "results", lambda: self._save_results(session))
+                self._attempt(session, "results", lambda: session.results().save(self._store, session.folder))
             self._attempt(session, "sync", session.recorder.sync)
             self._attempt(session, "events", lambda: self._save_events(session, ended))
             if self._report(session) and ended:
@@ -107,9 +102,6 @@ class StorageWriter:
         self._store.put("session", session.id, record.model_copy(update={"state": state, "runs": runs}))
         progress.recorded_at = time.monotonic()
 
-    def _save_results(self, session: LiveSession) -> None:
-        save_results(self._store, session.folder, session.averages(), session.model)
-
     def _attempt(self, session: LiveSession, part: str, write: Callable[[], None]) -> None:
         failing = self._progress.setdefault(session.id, _Progress()).failing
         try:
@@ -136,14 +128,6 @@ class StorageWriter:
             damage = f"{lost:.0f} s of EEG did not fit in memory and are missing." if lost else "Nothing was lost."
             session.tell("disk_back", f"The disk takes writes again. {damage}", "error" if lost else "info")
         return changed
-
-
-def save_results(store: Store, folder: SessionFolder, averages: Averages, model: Callable[[], Model | None]) -> None:
-    """Save the averages and the decoder with which a session ended. `model` raises if that has learned nothing."""
-    store.put("averages", folder.path.name, averages)
-    with suppress(InputError):
-        if found := model():
-            found.save(folder.last_model)
 
 
 def _describe_loss(session: LiveSession) -> str:

@@ -30,6 +30,7 @@ class LslFeed(Feed):
     ) -> None:
         self._notices: deque[StatusEvent] = deque()
         self._woken = threading.Event()
+        self._timeout = timeout
         with ThreadPoolExecutor() as pool:
             finding_eeg = eeg and pool.submit(EegConnection, eeg, timeout, self._notices)
             finding_markers = markers and pool.submit(MarkerConnection, markers, timeout, self._notices, self._woken)
@@ -39,6 +40,7 @@ class LslFeed(Feed):
         clock = resolve(self.layout, rig).clock if eeg else "auto"
         self._clocks = ClockConverter(clock, self.layout.rate, self._notices)
         self._steps = ClockStepCorrector(self.layout.rate or 1)
+        self.identity = self._eeg.inlet.info.uid() if self._eeg else None
         self._nothing = np.empty((0, len(self.layout.channels)), np.float32), np.empty(0)
         self._longest_wait = max(1, round(self.layout.rate))
         try:
@@ -72,6 +74,14 @@ class LslFeed(Feed):
         while self._notices:
             batch.notices.append(self._notices.popleft())
         return batch
+
+    def listen_to(self, markers: LslQuery) -> None:
+        connection = MarkerConnection(markers, self._timeout, self._notices, self._woken)
+        connection.start()
+        earlier, self._markers = self._markers, connection
+        if earlier:
+            earlier.close()
+            connection.arrivals.extendleft(reversed(earlier.arrivals))
 
     def wake(self) -> None:
         self._woken.set()

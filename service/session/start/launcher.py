@@ -1,35 +1,35 @@
 """The four ways to start a session's thread: on live streams, on an upload, as a copy, and where it left off."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple
 
-from ...decoders.decoder import Decoder
-from ...schema.events import Event, StatusEvent, TrialEvent
-from ...schema.jobs import StoredModel
-from ...schema.markers import MarkerMap
-from ...schema.sessions import UNNAMED, ContinueRequest, DecodeRequest, Replayed, SessionState
-from ...streams.commands import Command, ModelChange, Relearned, RunStart
-from ...streams.files import open_recording
-from ...streams.map_history import with_one_map
-from ...streams.record import commands_of, first_map, with_edited, with_maps
-from ...streams.source import Recording
-from ..storage.folder import DataFolder
-from ..storage.journal import Journal
-from ..storage.library import Library
-from ..storage.recorder import Recorder
-from ..storage.recording_set import open_session_recordings
-from ..storage.records import SessionRecord
-from ..storage.store import Store
-from .acquisition import AcquisitionLoop
-from .event_log import EventLog
-from .live import LiveSession
-from .pipeline import SessionPipeline, decoder_for, has_unlearned_correction, restore
-from .publisher import Publisher
-from .sources import Source, can_miss_markers, open_live, open_replays
-from .verdict import model_codes, usual_interval
+from ....schema.events import Event, StatusEvent, TrialEvent
+from ....schema.markers import MarkerMap
+from ....schema.sessions import UNNAMED, ContinueRequest, DecodeRequest, Replayed, SessionState
+from ....streams.commands import Command, ModelChange, Relearned, RunStart
+from ....streams.files import open_recording
+from ....streams.map_history import with_one_map
+from ....streams.record import commands_of, first_map, with_edited, with_maps
+from ....streams.source import Recording
+from ...storage.folder import DataFolder
+from ...storage.journal import Journal
+from ...storage.library import Library
+from ...storage.recorder import Recorder
+from ...storage.recording_set import open_session_recordings
+from ...storage.records import SessionRecord
+from ...storage.store import Store
+from ..acquisition import AcquisitionLoop
+from ..event_log import EventLog
+from ..live import LiveSession
+from ..pipeline import SessionPipeline, decoder_for, has_unlearned_correction, restore
+from ..publisher import Publisher
+from ..sources import Source, can_miss_markers, open_live, open_replays
+from ..verdict import model_codes, usual_interval
+from .models import PreparedModel, prepare_model
+from .remember import remember
 
 SPEED_ALONE = 10_000
 SPEED_BESIDE_OTHERS = 300
@@ -40,13 +40,6 @@ ASSUMED_INTERVAL = 10.0
 Launch = Callable[[SessionRecord], LiveSession]
 
 
-class PreparedModel(NamedTuple):
-    change: ModelChange
-    decoder: Decoder
-    statuses: list[StatusEvent]
-    """What the experimenter should know about using it for this session."""
-
-
 class Launcher:
     def __init__(self, folder: DataFolder, store: Store, library: Library, live: Mapping[str, LiveSession]) -> None:
         self._folder = folder
@@ -55,12 +48,19 @@ class Launcher:
         self._live = live
 
     def live(self, record: SessionRecord) -> LiveSession:
-        record.state.recorded = record.state.created
+        state = record.state
+        state.recorded = state.created
         source = open_live(record, lambda: loop.next_item())
         with _closed_on_failure(source):
-            loop = self._new_loop(record, source, record.state.request.marker_map)
+            _describe(state, source)
+            model, greeting = self._requested_model(state), [_started(state)]
+            if state.request.remember:
+                remembered, status = remember(state, self._folder, self._store, self._library)
+                model = model or remembered
+                greeting.append(status)
+            loop = self._new_loop(record, state.request.marker_map)
             start = RunStart(rate=source.conditioner.layout.rate, marker_map={})
-            return self._begin(loop, source, [start], self._requested_model(record), [_started(record)])
+            return self._begin(loop, source, [start], model, greeting)
 
     def replay(self, record: SessionRecord) -> LiveSession:
         state, played = record.state, record.state.request.eeg
@@ -69,6 +69,7 @@ class Launcher:
         own = {
             "marker_map": state.request.marker_map or upload.marker_map or {},
             "rig": state.request.rig or upload.rig,
+            "rewp": state.request.rewp or upload.rewp,
         }
         state.request = state.request.model_copy(update=own)
         state.origin = upload.id
@@ -88,9 +89,11 @@ class Launcher:
         def model(change: ModelChange) -> ModelChange | None:
             if changes.model:
                 return None
-            file = ours.keep_model(theirs.model_file(change.file).read_bytes())
-            return ModelChange(file=file, id=change.id, adapt=change.adapt if changes.adapt is None else changes.adapt)
+            shutil.copyfile(theirs.model_file(change.file), ours.model_file(change.file))
+            return change.model_copy(update={k: v for k, v in changes if k in ("adapt", "rewp") and v is not None})
 
+        if theirs.remembered.exists():
+            shutil.copyfile(theirs.remembered, ours.remembered)
         recordings = open_session_recordings(theirs, parent)
         if changes.marker_map is not None:
             recordings = with_edited(recordings, partial(with_one_map, marker_map=changes.marker_map))
@@ -104,18 +107,14 @@ class Launcher:
         state, folder = record.state, self._folder.session(record.state.id)
         recordings = open_session_recordings(folder, record)
         commands = [command for recording in recordings for command in commands_of(recording)]
-        model = self._changed_model(record, changes, commands)
         earlier = EventLog(self._store, state.id).trials()
-        numbers = {trial.trial for trial in earlier}
         # The streams are opened first, so that they hold what arrives while the record is played.
         source = open_live(record, lambda: loop.next_item())
         with _closed_on_failure(source):
             away = (datetime.now(UTC) - (record.last_running or state.created)).total_seconds()
             missed = can_miss_markers(source, state.request) and away > (usual_interval(earlier) or ASSUMED_INTERVAL)
-            pipeline, unpublished = restore(record, folder, recordings, numbers)
-            if state.status != "interrupted":
-                unpublished, pipeline.engine.trials = [], 0
-            pipeline.engine.trials = max([pipeline.engine.trials, *numbers])
+            pipeline, unpublished = restore(record, folder, recordings, earlier)
+            model = self._changed_model(state, changes, commands, pipeline)
             state.simulated = state.simulated or source.feed.layout.simulated
             loop = self._loop(record, pipeline, earlier)
             if not changes.model:
@@ -128,33 +127,25 @@ class Launcher:
             session.correct_map(state.request.marker_map)
         return session
 
-    def prepare_model(self, record: SessionRecord, id: str, adapt: bool) -> PreparedModel:
-        """Check that a model fits the session, and make its decoder, away from the session's thread."""
-        state, folder = record.state, self._folder.session(record.state.id)
-        stored = self._library.model(id)
-        change = ModelChange(file=folder.keep_model(self._library.model_file(id)), id=id, adapt=adapt)
-        decoder = decoder_for(change, state.channels, folder)
-        statuses = [StatusEvent(code=code, message=text) for code, text in _caveats(stored, decoder, state).items()]
-        return PreparedModel(change, decoder, statuses)
-
-    def _requested_model(self, record: SessionRecord) -> PreparedModel | None:
-        request = record.state.request
-        if request.model and not record.state.channels:
+    def _requested_model(self, state: SessionState) -> PreparedModel | None:
+        request, folder = state.request, self._folder.session(state.id)
+        if request.model and not state.channels:
             self._library.model(request.model)
         elif request.model:
-            return self.prepare_model(record, request.model, request.adapt)
+            return prepare_model(self._library, folder, state, request.model, request.adapt, request.rewp)
         return None
 
     def _changed_model(
-        self, record: SessionRecord, changes: ContinueRequest, commands: Sequence[Command]
+        self, state: SessionState, changes: ContinueRequest, commands: Sequence[Command], pipeline: SessionPipeline
     ) -> PreparedModel | None:
-        state = record.state
+        folder, decoder = self._folder.session(state.id), pipeline.engine.decoder
         if changes.model and state.channels:
-            return self.prepare_model(record, changes.model, changes.adapt)
+            rewp = decoder.rewp_settings if decoder else state.request.rewp
+            return prepare_model(self._library, folder, state, changes.model, changes.adapt, rewp)
         present = next((command for command in reversed(commands) if isinstance(command, ModelChange)), None)
         if changes.adapt and present and not present.adapt:
             change = present.model_copy(update={"adapt": True})
-            return PreparedModel(change, decoder_for(change, state.channels, self._folder.session(state.id)), [])
+            return PreparedModel(change, decoder_for(change, state.channels, folder))
         return None
 
     def _begin_replay(
@@ -168,16 +159,13 @@ class Launcher:
     ) -> LiveSession:
         source = next(sources)
         with _closed_on_failure(source):
-            loop = self._new_loop(record, source, first_map(recordings) or {})
-            model = self._requested_model(record) if with_model else None
-            return self._begin(loop, source, [], model, [_started(record), *notes], later=sources)
+            _describe(record.state, source)
+            loop = self._new_loop(record, first_map(recordings) or {})
+            model = self._requested_model(record.state) if with_model else None
+            return self._begin(loop, source, [], model, [_started(record.state), *notes], later=sources)
 
-    def _new_loop(self, record: SessionRecord, source: Source, marker_map: MarkerMap) -> AcquisitionLoop:
-        state = record.state
-        state.channels = source.conditioner.channels
-        state.rate = source.conditioner.layout.rate if state.channels else None
-        state.simulated = source.feed.layout.simulated
-        return self._loop(record, SessionPipeline(record, self._folder.session(state.id), marker_map), [])
+    def _new_loop(self, record: SessionRecord, marker_map: MarkerMap) -> AcquisitionLoop:
+        return self._loop(record, SessionPipeline(record, self._folder.session(record.state.id), marker_map), [])
 
     def _loop(self, record: SessionRecord, pipeline: SessionPipeline, earlier: Sequence[TrialEvent]) -> AcquisitionLoop:
         state = record.state
@@ -214,22 +202,6 @@ def _closed_on_failure(source: Source) -> Iterator[None]:
         raise
 
 
-def _caveats(model: StoredModel, decoder: Decoder, state: SessionState) -> dict[str, str]:
-    """The code and the message of each reason to doubt a model in this session."""
-    caveats = {}
-    if decoder.weak:
-        caveats["weak_model"] = "This model did not beat chance, so its estimates may be noise."
-    if model.participant not in (None, state.participant):
-        caveats["other_participant"] = (
-            f"This model was calibrated on another participant, {model.participant!r}, and may not fit this one."
-        )
-    if model.quality.simulated and not state.simulated:
-        caveats["simulated_model"] = "This model was calibrated on simulated EEG, and may not fit a person."
-    if {state.parent, state.origin} & set(model.sources):
-        caveats["model_has_seen"] = "This model was calibrated on this EEG, so it looks better here than it is."
-    return caveats
-
-
 def _for_replay(commands: list[Command], model: Callable[[ModelChange], ModelChange | None]) -> list[Command | None]:
     """A replay has its maps corrected from the start, so it never learns again. `model` gives it its own models."""
     return [
@@ -238,6 +210,12 @@ def _for_replay(commands: list[Command], model: Callable[[ModelChange], ModelCha
     ]
 
 
-def _started(record: SessionRecord) -> StatusEvent:
-    message = "The session started" + (", on simulated EEG." if record.state.simulated else ".")
+def _describe(state: SessionState, source: Source) -> None:
+    state.channels = source.conditioner.channels
+    state.rate = source.conditioner.layout.rate if state.channels else None
+    state.simulated = source.feed.layout.simulated
+
+
+def _started(state: SessionState) -> StatusEvent:
+    message = "The session started" + (", on simulated EEG." if state.simulated else ".")
     return StatusEvent(code="started", level="info", message=message)
