@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from ...common.errors import ConflictError
@@ -233,7 +234,10 @@ class LiveSession:
             self.require_running()
             return work()
 
-        return self._ask(if_running)
+        result = self._ask(if_running)
+        with suppress(OSError):  # With the EEG before it on disk, the command keeps its place through a crash.
+            self.recorder.flush()
+        return result
 
 
 def _latest_stamp(loop: AcquisitionLoop) -> float:
