@@ -4,6 +4,7 @@ import json
 import random
 import resource
 import sqlite3
+import subprocess
 import threading
 import time
 import uuid
@@ -16,8 +17,9 @@ import pyxdf
 from websockets.exceptions import ConnectionClosed
 
 from rewp.service.storage.journal import UNKNOWN_TAIL
+from rewp.streams.files import open_recording
 from support.command import decode, rewp
-from support.sender import INGEST, RATE, Experiment, same_trials
+from support.sender import INGEST, RATE, Experiment, eeg_message, same_trials
 from support.server import Server, until
 from support.signals import MAP, NAMES, codes, noise, of_type, task_markers, write_map
 
@@ -113,17 +115,14 @@ def test_no_seq_is_used_again_when_the_journal_is_lost_too(tmp_path):
 
 
 def test_on_a_full_disk_decoding_goes_on_loudly_and_all_is_saved_later(tmp_path):
-    def limit_files(size):
-        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
     with Server(tmp_path / "data") as server:
         experiment, id = Experiment(20), server.open(**INGEST)
         experiment.play(server, id, 5)
-        limit_files(0)
+        limit_files(server, 0)
         experiment.play(server, id, 15)
         until(lambda: not server.state(id)["health"]["storing"])
         assert len(server.trials(id)) == 15
-        limit_files(resource.RLIM_INFINITY)
+        limit_files(server, resource.RLIM_INFINITY)
         until(lambda: server.state(id)["health"]["storing"])
         experiment.play(server, id)
         server.stop()
@@ -173,3 +172,52 @@ def test_a_trial_that_was_published_stays_in_the_schedule(tmp_path):
         server.start()
         server.act(id, "continue", {})
         assert server.act(id, "next") == item
+
+
+def limit_files(server, size):
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_every_loss_to_a_full_disk_is_stated_and_a_download_is_whole(tmp_path):
+    wide = {"eeg": {"ingest": {"rate": 8000, "channels": [f"E{n}" for n in range(250)]}}, "rig": {"unit": "uV"}}
+    second = noise(1, 8000, 250)
+    with Server(tmp_path / "data") as server:
+        experiment, short, overflowing = Experiment(10), server.open(**INGEST), server.open(**wide)
+        experiment.play(server, short, 2)
+        until(lambda: stored_trials(server) == 2)
+        limit_files(server, 0)
+        experiment.play(server, short)
+        (tmp_path / "whole.xdf").write_bytes(server.api.get(f"/v1/sessions/{short}/recording").content)
+        assert open_recording(tmp_path / "whole.xdf").sample_count == round(11.5 * RATE)
+
+        with server.socket(overflowing, "ingest") as socket:
+            for index in range(11):
+                socket.send(eeg_message(second, 8000 * index, 8000))
+                until(lambda index=index: server.state(overflowing)["health"]["seconds"] > index)
+                server.refusal(507, "POST", f"/v1/sessions/{overflowing}/decode")
+        assert server.act(overflowing, "stop")["verdict"]["title"] == "Not saving"
+        server.act(short, "stop")
+        limit_files(server, resource.RLIM_INFINITY)
+        until(lambda: server.state(overflowing)["health"]["storing"] and server.state(short)["health"]["storing"])
+        lost = 11 - open_recording(server.data / "sessions" / overflowing / "run-01.xdf").sample_count / 8000
+        assert server.state(overflowing)["health"]["lost_seconds"] == pytest.approx(lost) != 0
+        assert f"{lost:.0f} s of EEG" in server.call("GET", f"/v1/sessions/{overflowing}/log")[-1]["message"]
+
+
+def stored_trials(server):
+    with closing(sqlite3.connect(server.data / "rewp.sqlite")) as database:
+        return database.execute("SELECT count(*) FROM events WHERE type = 'trial'").fetchone()[0]
+
+
+def test_a_shutdown_on_a_full_disk_fails_and_the_session_says_what_was_lost(tmp_path):
+    with Server(tmp_path / "data", stderr=subprocess.PIPE) as server:
+        experiment, id = Experiment(10), server.open(**INGEST)
+        experiment.play(server, id, 2)
+        until(lambda: stored_trials(server) == 2)
+        limit_files(server, 0)
+        experiment.play(server, id)
+        assert server.stop() == 1
+        assert "8 of its 10 trials and 8 of its 12 s of EEG are lost" in server.process.stderr.read()
+        server.start()
+        assert "8 of 10 trials" in server.call("GET", f"/v1/sessions/{id}/log")[-1]["message"]
+        assert server.state(id)["health"]["lost_seconds"] == pytest.approx(8, abs=0.6)

@@ -36,9 +36,8 @@ class Server:
     def start(self):
         command = [REWP, "serve", "--port", str(self.port), "--data", self.data, *self._arguments]
         with self._log.open("a", encoding="utf-8") as log:
-            self.process = subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=log, env=self._env, encoding="utf-8", **self._popen
-            )
+            options = {"stdout": subprocess.PIPE, "stderr": log, "env": self._env, "encoding": "utf-8"}
+            self.process = subprocess.Popen(command, **options | self._popen)
         with self.process.stdout:
             self.url = self.process.stdout.readline().strip().rstrip("/")
         assert self.url, self.log()
