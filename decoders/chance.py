@@ -18,9 +18,9 @@ from ..schema.neural import Score
 Z_95 = 1.96
 LONGEST_STRETCH = 40
 """Trials. Stretches of n trials widen an interval by the root of (n + 1) / (n - 1), which is 2.5% here."""
-SHORTEST_BLOCK = 6
-"""Blocks that usually have fewer trials hold too few pairs, so they do not end a stretch."""
-NEIGHBOURS, SHARED_DRIFT_Z, CUT_NATS = 4, 1.5, 2.0
+SHORTEST_STRETCH = 6
+"""Fewer trials hold too few pairs. No cut leaves fewer, and blocks that usually have fewer end no stretch."""
+NEIGHBOURS, SHARED_DRIFT_Z, CUT_NATS = 4, 1.5, 3.0
 """For `Stretches.steadied`: the trials on each side, the standard errors at which it acts, and the gain in log
 likelihood that a cut must bring. They were set on simulated blocks of 10 to 50 trials, to leave the AUC unbiased."""
 SHARED_TRAINING = 2.0
@@ -44,7 +44,7 @@ class Stretches:
         array([20, 25, 25])
         """
         block = np.cumsum(np.append(False, blocks[1:] != blocks[:-1]))[: len(blocks)]
-        if len(block) < SHORTEST_BLOCK * (block.max(initial=0) + 1):
+        if len(block) < SHORTEST_STRETCH * (block.max(initial=0) + 1):
             block = np.zeros_like(block)
         return cls(_numbered(np.bincount(block)), block)
 
@@ -170,6 +170,7 @@ def _steady_lengths(values: np.ndarray) -> list[int]:
     lengths = np.arange(1, 2 * LONGEST_STRETCH + 1)
     sums = totals[1:, None] - totals[np.maximum(np.arange(1, count + 1)[:, None] - lengths, 0)]
     fits = (sums**2).sum(axis=2) / (2 * lengths) - CUT_NATS
+    fits[:, : min(SHORTEST_STRETCH, count) - 1] = -np.inf
     best, last = np.zeros(count + 1), np.zeros(count + 1, int)
     for end in range(1, count + 1):
         candidates = best[end - 1 :: -1][: len(lengths)] + fits[end - 1, :end]

@@ -27,9 +27,9 @@ RECENT, LATEST = 200, 50
 REVIEW_EVERY = 5
 """Trials between two reviews of trust."""
 FEWEST_OF_EACH = 5
-PROOF, DISPROOF = 2.8, 0.5
-"""Standard errors above chance at which a score is trusted, and below which it is weak again after `RECENT` / 2
-trials. The first is high because it is tried again and again."""
+PROOF, DISPROOF, DISPROOF_SE = 2.8, 0.5, 0.06
+"""Standard errors above chance at which a score is trusted, and below which it is weak again. The first is high because
+it is tried again and again. The second needs a standard error as small as that of 50 wins and 50 losses."""
 FAILURE_NATS, PROMISED_AUCS = 4.0, (0.6, 0.8)
 """A score is also weak once chance explains the trials so much better than the AUC that it promised. That is the lower
 end of the interval that won it trust, kept within these bounds."""
@@ -81,9 +81,9 @@ class Trust:
         self.running = judge(*whole) if whole else None
         if (found := whole if fresh >= len(scores) else latest(fresh)) is None:
             return
-        auc, variance, trials = found
+        auc, variance, _ = found
         lead = (auc - 0.5) / math.sqrt(variance)
-        faded = lead < DISPROOF and trials >= RECENT / 2
+        faded = lead < DISPROOF and variance < DISPROOF_SE**2
         if self.weak:
             if lead > PROOF:
                 self.weak, self._promised, self.next_search = False, judge(*found).low, seen

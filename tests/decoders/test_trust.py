@@ -67,6 +67,15 @@ def test_a_shift_of_the_response_is_found_without_rewards(model, late):
     assert set(codes(events)) == ({"latency_shift"} if late else set())
 
 
+def test_a_shift_in_the_middle_of_a_session_is_followed(model):
+    decoder = Decoder(CAP, model)
+    session(decoder, unlabelled(evoked(trials(200, seed=1, **EFFECTS))))
+    for trial in trials(50, seed=2, effect=0):
+        (trial,) = unlabelled(evoked([trial], 0.05 - decoder.latency))
+        decoder.update(replace(trial, shift=decoder.latency), decoder.read(trial.epoch))
+    assert decoder.latency == pytest.approx(0.05, abs=0.012)
+
+
 @pytest.mark.parametrize(("gain", "words"), [(-1, "upside down"), (0.1, "0.1 times")])
 def test_a_response_that_does_not_fit_makes_the_model_weak_until_it_fits_again(model, gain, words):
     decoder = Decoder(CAP, model)
