@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import RootModel
 
 from ..schema.catalog import StreamInReach, TaskToken
-from ..schema.events import EVENT, Event, StatusEvent
+from ..schema.events import EVENT, Event, StatusEvent, SteeringEvent
 from ..schema.learner import Knowledge, NextItem
 from ..schema.markers import MarkerFields
 from ..schema.sessions import Averages, SessionState
@@ -107,6 +107,10 @@ class AsyncClient(CatalogCalls):
         path = f"{path_of(session)}/marker_map"
         await self._call(object, "PUT", path, json=as_json(marker_map), params={"correction": correction})
 
+    async def use_marker_stream(self, session: Ref, name: str, **details: str) -> SessionState:
+        """Give a running session an LSL marker stream. `type`, `source_id` or `host` tells namesakes apart."""
+        return await self._call(SessionState, "PUT", f"{path_of(session)}/marker_stream", json={"lsl": name, **details})
+
     async def task_token(self, session: Ref) -> str | None:
         """A token that allows this session's task and nothing else. None if the service needs no token."""
         return (await self._call(TaskToken, "GET", f"{path_of(session)}/task_token")).token
@@ -125,10 +129,11 @@ class AsyncClient(CatalogCalls):
         """Connect to send markers and EEG stamped by `clock`. In an outage, up to `limit` bytes are kept."""
         return await AsyncSender(self._transport, await self.state(session), clock, limit).opened()
 
-    async def events(self, session: Ref, after: int = 0) -> AsyncGenerator[Event]:
+    async def events(self, session: Ref, after: int = 0, epochs: bool = False) -> AsyncGenerator[Event]:
         """Every event after `seq` = `after`, in order and once, until the session ends.
 
         If the service crashes meanwhile, this waits for it to return and for the session to be continued.
+        With `epochs`, each live trial is followed by an event with its EEG.
         """
         was_live, deadline = False, None
         while True:
@@ -136,7 +141,9 @@ class AsyncClient(CatalogCalls):
                 status = (await self.state(session)).status
                 if live := status in ("running", "paused"):
                     was_live, deadline = True, None
-                async with self._transport.socket(f"{path_of(session)}/events?after={after}") as socket:
+                async with self._transport.socket(
+                    f"{path_of(session)}/events?after={after}&epochs={epochs:d}"
+                ) as socket:
                     async for message in socket:
                         event = EVENT.validate_json(message)
                         after = event.seq
@@ -192,6 +199,10 @@ class AsyncClient(CatalogCalls):
 
     async def knowledge(self, session: Ref) -> Knowledge | None:
         return (await self._call(RootModel[Knowledge | None], "GET", f"{path_of(session)}/knowledge")).root
+
+    async def steering(self, session: Ref) -> list[SteeringEvent]:
+        """For a task that the EEG steers, the posterior or the policy after each trial, and each decision."""
+        return await self._call(list[SteeringEvent], "GET", f"{path_of(session)}/steering")
 
     async def averages(self, session: Ref, channels: Iterable[str] = ()) -> Averages:
         """The win and loss ERPs, by default of all channels."""

@@ -116,6 +116,8 @@ class Client(_BlockingWrapper[AsyncClient]):
     calibrate = _blocking(AsyncClient.calibrate)
     report = _blocking(AsyncClient.report)
     use_model = _blocking(AsyncClient.use_model)
+    use_marker_stream = _blocking(AsyncClient.use_marker_stream)
+    steering = _blocking(AsyncClient.steering)
     task_token = _blocking(AsyncClient.task_token)
     log = _blocking(AsyncClient.log)
     plugins = _blocking(AsyncClient.plugins)
@@ -137,9 +139,9 @@ class Client(_BlockingWrapper[AsyncClient]):
         """Connect to send markers and EEG stamped by `clock`. In an outage, up to `limit` bytes are kept."""
         return Sender(self._run(self._inner.sender(session, clock, limit)), self._loop)
 
-    def events(self, session: Ref, after: int = 0) -> Iterator[Event]:
+    def events(self, session: Ref, after: int = 0, epochs: bool = False) -> Iterator[Event]:
         """Every event after `seq` = `after`, in order and once, until the session ends."""
-        events = self._inner.events(session, after)
+        events = self._inner.events(session, after, epochs)
 
         async def step() -> Event | None:
             return await anext(events, None)

@@ -46,7 +46,9 @@ class Upload(ResponseModel):
     log_columns: list[str] = []
     """The columns of those logs."""
     log_problem: str | None = None
-    """Why the logs cannot be joined to the runs. Until `log` or `marker_map` mends it, the upload cannot be used."""
+    """Why the logs cannot be joined to the runs. If the rewards are in the logs, mend it with `log` or `marker_map`."""
+    log_joins: list[str] = []
+    """For each run, how its log was joined: how many rows, and with what residual."""
     unused: list[str] = []
     """The names of files that are no part of a recording, and neither a marker file nor a log."""
     same_eeg: SameEeg | None = None

@@ -12,15 +12,17 @@ from typing import Any
 from ...common.errors import InputError, NotFoundError
 from ...schema.jobs import DataRequest
 from ...schema.markers import MarkerMap
+from ...schema.neural import RewpSettings
 from ...schema.sessions import UNNAMED
 from ...streams.conditioning.channel_order import channel_order
 from ...streams.marker_file import Setup
-from ...streams.runs import Run, open_runs
+from ...streams.runs import Run
 from ...streams.study import Dataset, entities, find_study
 from ..session.manager import Sessions
 from ..storage.folder import DataFolder
 from ..storage.library import Library
 from ..storage.recording_set import RunFiles, open_session_runs, recorded_files
+from ..storage.uploads import UploadFiles
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,18 @@ class JobSource:
     participant: str | None
     task: str | None
     created: datetime
+    files: RunFiles | UploadFiles
     paths: list[Path]
     setup: Setup
     columns: dict[str, str] = field(default_factory=dict)
     """The person's row of participants.tsv."""
-    session_files: RunFiles | None = None
     one_map: MarkerMap | None = None
     """A map that the request gives for a whole session, in place of those that it ran with."""
 
     def runs(self) -> list[Run]:
-        if self.session_files:
-            return open_session_runs(self.session_files, self.setup.rig, self.one_map)
-        return open_runs(self.paths, self.setup.rig)
+        if isinstance(self.files, UploadFiles):
+            return self.files.runs(self.setup, self.paths)
+        return open_session_runs(self.files, self.setup.rig, self.one_map)
 
 
 @dataclass(frozen=True)
@@ -113,20 +115,22 @@ class Inputs:
             task=task.name if task else None,
             created=state.created,
             paths=list(files),
-            session_files=files,
-            setup=Setup(state.request.marker_map),
+            files=files,
+            setup=Setup(state.request.marker_map, rewp=state.request.rewp or RewpSettings()),
         )
 
     def _whole_upload(self, id: str) -> JobSource:
         upload = self._library.upload(id)
+        files = self._library.files(upload)
         return JobSource(
             id=id,
             name=Path(upload.runs[0].name).stem,
             participant=upload.participant,
             task=None,
             created=upload.created,
-            paths=self._library.files(upload),
-            setup=Setup(upload.marker_map or {}, upload.rig, report=upload.report, log=upload.log, rewp=upload.rewp),
+            files=files,
+            paths=files.paths,
+            setup=files.setup,
         )
 
     def _upload(self, id: str, request: DataRequest) -> Iterator[JobSource]:

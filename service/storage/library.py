@@ -22,7 +22,7 @@ from ..jobs.workers import WorkerPool
 from .folder import DataFolder, new_id
 from .removal import remove
 from .store import Store
-from .survey import survey_again, survey_files
+from .uploads import UploadFiles, survey_again, survey_files
 
 FIGURES_KEPT = 64
 """How many drawn figures stay in memory, at about 100 kB each."""
@@ -99,16 +99,19 @@ class Library:
         with self._place_in_queue(), self._changing:
             before = self.upload(id)
             upload = changes.applied_to(before)
-            if upload.rig != before.rig or (upload.logs and changes.model_fields_set & {"log", "marker_map"}):
+            remapped = upload.logs and upload.marker_map != before.marker_map
+            if remapped or (upload.rig, upload.log) != (before.rig, before.log):
                 upload = self._workers.run(survey_again, self._folder.upload(id), upload)
+            if changes.log and upload.log_problem:
+                raise InputError(upload.log_problem)
             self._store.put("recording", id, upload)
         return upload
 
     def upload(self, id: str) -> Upload:
         return self._store.get("recording", id, Upload)
 
-    def files(self, upload: Upload) -> list[Path]:
-        return [self._folder.upload(upload.id) / run.name for run in upload.runs]
+    def files(self, upload: Upload) -> UploadFiles:
+        return UploadFiles(self._folder.upload(upload.id), upload)
 
     def delete_upload(self, id: str) -> None:
         remove(self._folder.upload(self.upload(id).id))

@@ -168,6 +168,27 @@ def test_a_backlog_is_bounded_and_delivered_once_the_session_goes_on(client):
     assert client.stop(session).health.seconds == 3
 
 
+def test_a_running_session_is_corrected_and_gives_its_epochs_and_columns(client):
+    session = client.open(eeg=INGEST, marker_map={"31": {"event": "feedback", "reward": 0}})
+    with client.sender(session) as sender:
+        start = time.perf_counter() - 10
+        sender.mark("31", stamp=start + 4)
+        sender.mark(event="feedback", reward=0, metadata={"colour": "red", "block": "B"}, stamp=start + 8)
+        sender.push(noise(10), start + 10)
+    epoch = next(event for event in client.events(session, epochs=True) if event.type == "epoch")
+    assert (epoch.trial, np.shape(epoch.samples)) == (1, (len(CAP), len(epoch.times)))
+    with pytest.raises(ServiceError, match="no model"):
+        client.use_model(session, "absent")
+    client.map_markers(session, {"31": {"event": "feedback", "reward": 1}}, correction=True)
+
+    again = client.decode(client.stop(session))
+    list(client.events(again))
+    trials = client.trials(again)
+    assert trials["reward"].tolist() == [1, 0]
+    assert trials.loc[1, ["colour", "metadata_block", "block"]].tolist() == ["red", "B", 1]
+    assert client.steering(again) == []
+
+
 def test_setups_and_participants(client, tmp_path):
     client.save_setup("Lab A/B", eeg=INGEST, rig={"delay": 0.01})
     saved = client.save_setup("lab a/b", eeg=INGEST, rig={"delay": 0.02})

@@ -34,7 +34,8 @@ class AccessControl:
             await self._app(scope, receive, send)
             return
         status, message = refusal
-        log.warning("Refused %r from %s: %s", scope["path"][:100], (scope["client"] or "?")[0], message)
+        route = scope["path"].partition("participants/")[0][:100]  # The log must hold no participant's code.
+        log.warning("Refused %r from %s: %s", route, (scope["client"] or "?")[0], message)
         if scope["type"] == "http":
             await problem(status, message, {"WWW-Authenticate": "Bearer"} if status == 401 else {})(
                 scope, receive, send

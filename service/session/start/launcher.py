@@ -10,8 +10,8 @@ from ....schema.events import Event, StatusEvent, TrialEvent
 from ....schema.markers import MarkerMap
 from ....schema.sessions import UNNAMED, ContinueRequest, DecodeRequest, Replayed, SessionState
 from ....streams.commands import Command, ModelChange, Relearned, RunStart
-from ....streams.files import open_recording
 from ....streams.map_history import with_one_map
+from ....streams.marker_file import Setup
 from ....streams.record import commands_of, first_map, with_edited, with_maps
 from ....streams.source import Recording
 from ...storage.folder import DataFolder
@@ -75,7 +75,8 @@ class Launcher:
         state.origin = upload.id
         if state.participant == UNNAMED and upload.participant:
             state.participant = state.request.participant = upload.participant
-        recordings = with_maps([open_recording(path) for path in self._library.files(upload)], state.request.marker_map)
+        runs = self._library.files(upload).runs(Setup(state.request.marker_map, state.request.rig, log=upload.log))
+        recordings = with_maps([run.recording for run in runs], state.request.marker_map)
         recordings = with_edited(recordings, partial(_for_replay, model=lambda _: None))
         sources = open_replays(recordings, played.speed, state.request, state.request.rig)
         return self._begin_replay(record, recordings, sources, with_model=True)
