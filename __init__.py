@@ -7,19 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .analysis.files import report_files as report
     from .calibration.estimator import RewardDecoder
     from .clients import Client
     from .streams.decoding import decode
 
-__all__ = ["Client", "RewardDecoder", "decode"]
+__all__ = ["Client", "RewardDecoder", "decode", "report"]
 
-_MODULES = {"Client": "clients", "RewardDecoder": "calibration.estimator", "decode": "streams.decoding"}
+_DEFINED = {
+    "Client": ("clients", "Client"),
+    "RewardDecoder": ("calibration.estimator", "RewardDecoder"),
+    "decode": ("streams.decoding", "decode"),
+    "report": ("analysis.files", "report_files"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in _DEFINED:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    module, attribute = _DEFINED[name]
+    return getattr(import_module(f"{__name__}.{module}"), attribute)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""The report on recordings in files, which `rewp report` and `rewp.report` both make."""
+"""The report on recordings, which `rewp report` and `rewp.report` both make."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.progress import Progress, silent
+from ..streams.files.formats import RecordingSource
 from ..streams.marker_file import read_setup
 from ..streams.study import find_study
 from .report.build import report_people
@@ -15,11 +16,12 @@ Place = Path | str
 
 
 def report_files(
-    paths: Place | Sequence[Place],
-    output: Place,
+    paths: "RecordingSource | Sequence[RecordingSource]",
+    output: Place | None = None,
     *,
     markers: Place | None = None,
     rig: str | None = None,
+    logs: Place | Sequence[Place] = (),
     eyes: Place | None = None,
     by: str | None = None,
     task: str | Sequence[str] = (),
@@ -29,17 +31,25 @@ def report_files(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Numbers:
-    """Report on one person's runs or folder, or on a group: a folder of `sub-*` folders, or several of those folders.
+    """Analyse one person or a study, and return the results as the report's JSON file holds them.
 
-    A person's marker map is by default the `markers.toml` in their folder or beside it. Returns what the JSON holds.
+    `paths` are one person's runs, as paths or MNE `Raw` objects; or people's folders; or a folder of `sub-*` folders.
+    With `output`, the page is written there, and the JSON and CSV files beside it. The other arguments are the options
+    of `rewp report`.
     """
-    given = [Path(path) for path in _listed(paths)]
     markers = Path(markers).absolute() if markers else None
+    rig = str(Path(rig).absolute()) if rig and Path(rig).is_file() else rig
     read_setup(markers, rig)  # A fault in the file that everyone shares is reported once, and at once.
-    study = find_study(given, eyes=Path(eyes) if eyes else None, tasks=_listed(task), sessions=_listed(ses))
+    study = find_study(
+        _listed(paths),
+        eyes=Path(eyes) if eyes else None,
+        logs=[*map(Path, _listed(logs))],
+        tasks=_listed(task),
+        sessions=_listed(ses),
+    )
     return report_people(
         {person.name: partial(person.open, markers, rig) for person in study.people},
-        Path(output),
+        Path(output) if output else None,
         title=title or study.name,
         group=study.is_group,
         by=by,
@@ -50,4 +60,7 @@ def report_files(
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    """One value or several, as a list. A `Raw` has a length too, so it is told apart by having `info`."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, Path | str) or hasattr(given, "info") else list(given)

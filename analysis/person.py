@@ -126,7 +126,8 @@ def _describe(dataset: Dataset, trials: Trials) -> Numbers:
         "eye_run": dataset.eyes.name if dataset.eyes else None,
         "sessions": list(dict.fromkeys(each["session"] for each in labels if each["session"])),
         "tasks": list(dict.fromkeys(each["task"] for each in labels if each["task"])),
-        "dates": list(dict.fromkeys(run.started.date().isoformat() for run in runs if getattr(run, "started", None))),
+        "dates": list(dict.fromkeys(run.started.date().isoformat() for run in runs if run.started)),
+        "logs": [run.join.message for run in runs if run.join],
         "columns": dataset.columns,
         "labels": [
             name

@@ -20,8 +20,8 @@ LIBRARIES = ("rewp", "numpy", "scipy", "pandas", "scikit-learn", "mne")
 def provenance(dataset: Dataset) -> Numbers:
     """The inputs' hashes, the settings and the libraries' versions. It names files, but not where they are kept."""
     runs = [*dataset.runs, *filter(None, [dataset.eyes])]
-    files = dict.fromkeys(path for run in runs for path in getattr(run, "files", [run.path]))
-    inputs = [*map(_hash_file, files), *(_hash_samples(run) for run in runs if not getattr(run, "files", [run.path]))]
+    files = dict.fromkeys(path for run in runs for path in run.files)
+    inputs = [*map(_hash_file, files), *(_hash_samples(run) for run in runs if not run.files)]
     settings = {field.name: getattr(dataset.setup, field.name) for field in fields(dataset.setup)}
     return {"inputs": inputs, "settings": to_jsonable_python(settings, exclude_none=True), "versions": versions()}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 import pandas as pd
@@ -58,20 +58,24 @@ def read_events(dataset: Dataset, horizon: float) -> tuple[list[TrialEvent], lis
     return trials, list(dict.fromkeys(warnings))
 
 
+def fit_learner(events: Sequence[TrialEvent], dataset: Dataset) -> tuple[list[Trial], Errors]:
+    """The trials' behaviour, and their prediction errors under a learner that is fitted to all of it.
+
+    Nothing that was learned is taken to carry over to another session or task, so each of those starts a new block.
+    """
+    labels, offers, behaviour = dataset.labels(), Offers(), []
+    for block, (_, members) in enumerate(groupby(events, lambda event: (labels[event.run - 1], event.block)), 1):
+        behaviour += [offers.complete(replace(Trial.from_event(event), block=block)) for event in members]
+    return behaviour, prediction_errors(behaviour)
+
+
 def read_trials(dataset: Dataset) -> Trials:
     """Play the runs through the engine, and fit the learner to all of their choices."""
     events, warnings = read_events(dataset, END)
     table = pd.DataFrame({name: [getattr(event, name) for event in events] for name in COLUMNS})
-    labels = pd.DataFrame(dataset.labels()).iloc[table["run"] - 1].reset_index(drop=True)
-    table = table.join(labels.dropna(axis="columns", how="all"))
-    # Nothing that was learned is taken to carry over to another day or task, so each of those starts a new block.
-    learning_blocks = table.groupby([*labels.columns.intersection(table.columns), "block"], sort=False, dropna=False)
-    offers = Offers()
-    behaviour = [
-        offers.complete(replace(Trial.from_event(event), block=block))
-        for event, block in zip(events, learning_blocks.ngroup() + 1, strict=True)
-    ]
-    errors = prediction_errors(behaviour)
+    labels = pd.DataFrame(dataset.labels()).dropna(axis="columns", how="all")
+    table = table.join(labels.iloc[table["run"] - 1].reset_index(drop=True))
+    behaviour, errors = fit_learner(events, dataset)
     words = pd.DataFrame({"stimulus": table["stimulus"], "block": [trial.block for trial in behaviour]})
     table = table.assign(
         id=pd.Series([event.id for event in events], dtype=object),

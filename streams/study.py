@@ -1,13 +1,17 @@
 """Finding the people of a study, and each one's runs, from folders and BIDS file names."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..common.errors import InputError
 from ..common.tables import read_table
 from .files import find_recordings
+from .files.formats import RecordingSource, is_main_file, natural_key
+from .logs.fields import named_keys
+from .logs.finding import find_logs
 from .marker_file import Setup, read_setup
 from .runs import Run, open_runs
 
@@ -46,17 +50,21 @@ class Participant:
     """Where one person's files are. Nothing is open yet, so it can be sent to another process."""
 
     name: str
-    paths: list[Path]
-    """The runs of the task, in order."""
+    paths: list[Any]
+    """The runs of the task, in order: paths, or MNE `Raw` objects."""
     folder: Path | None = None
     """None if the runs were named one by one."""
     eyes: list[Path] | None = None
     """The recordings that may be the eye run. None if none was asked for or found."""
     columns: dict[str, str] = field(default_factory=dict)
     eyes_asked_for: bool = False
+    logs: list[Path] = field(default_factory=list)
 
     def open(self, markers: Path | None = None, rig: str | None = None) -> Dataset:
-        """Open the runs. The marker file is by default the `markers.toml` in the person's folder, or beside it."""
+        """Open the runs. The marker file is by default the `markers.toml` in the person's folder, or beside it.
+
+        If it has a [log] table and no logs were given, those in the person's folder are used.
+        """
         if not self.paths:
             raise InputError(f"{self.name} holds no recording of the task in a format that rewp reads.")
         if self.eyes is not None and len(self.eyes) != 1:
@@ -64,7 +72,12 @@ class Participant:
         places = [self.folder, self.folder.parent] if self.folder else []
         usual = (place / "markers.toml" for place in places)
         setup = read_setup(markers or next(filter(Path.is_file, usual), None), rig)
-        runs = open_runs(self.paths, setup.rig)
+        logs = self.logs
+        if not logs and self.folder and named_keys(setup.log):
+            logs = _of_runs(find_logs(self.folder, setup.log), self.paths)
+        runs = setup.open_runs(self.paths, logs)
+        if len(people := {entities(run.path).get("sub") for run in runs} - {None}) > 1:
+            raise InputError(f"These runs are of {len(people)} people. Give one's, or the folder of the study.")
         # Opened after a run of the task, the eye run gets that run's order of channels.
         eyes = open_runs([self.paths[0], *self.eyes], setup.rig)[1] if self.eyes else None
         return Dataset(runs, setup, eyes, columns=self.columns, eyes_asked_for=self.eyes_asked_for)
@@ -90,20 +103,37 @@ def entities(path: Path) -> dict[str, str]:
 
 
 def find_study(
-    paths: Sequence[Path], *, eyes: Path | None = None, tasks: Sequence[str] = (), sessions: Sequence[str] = ()
+    sources: Sequence[RecordingSource],
+    *,
+    eyes: Path | None = None,
+    logs: Sequence[Path] = (),
+    tasks: Sequence[str] = (),
+    sessions: Sequence[str] = (),
+    unlabelled: bool = False,
+    any_tasks: bool = False,
 ) -> Study:
-    """Sort recordings into people. `paths` are runs, people's folders, or one folder of `sub-*` folders.
+    """Sort recordings into people. `sources` are runs, people's folders, or one folder of `sub-*` folders.
 
-    `tasks` and `sessions` pick BIDS labels. Several tasks are refused unless `tasks` names them. `eyes` is the eye
-    run, or a pattern that finds it among each person's recordings. Runs that are named one by one keep their order,
-    unless they are from several sessions.
+    MNE `Raw` objects are the runs of one person. Runs that are named one by one keep their order, unless they are from
+    several sessions. `eyes` and `logs` are files, or patterns that find them for each person.
+
+    `tasks` and `sessions` pick BIDS labels. Recordings that have no such labels are then refused, unless `unlabelled`.
+    Several tasks are refused unless `tasks` names them, or `any_tasks` allows it.
     """
+    if not all(isinstance(source, Path | str) for source in sources):
+        if tasks or sessions:
+            raise InputError(
+                "`task` and `ses` pick among files. Leave them out, and give the Raw objects that you want."
+            )
+        person = Participant("raw", list(sources), eyes=[eyes] if eyes else None, eyes_asked_for=True, logs=list(logs))
+        return Study(person.name, [person], is_group=False)
+    paths = [Path(str(source)) for source in sources]
     paths = [file for path in paths for file in (find_recordings(path) if _is_folder(path, "ses") else [path])]
     if not paths:
         raise InputError("There is no recording to read. Give at least one.")
-    folders = [path.resolve() for path in paths if path.is_dir()]
+    folders = [path.resolve() for path in paths if path.is_dir() and not is_main_file(path)]
     if folders and len(folders) < len(paths):
-        stray = next(path for path in paths if not path.is_dir())
+        stray = next(path for path in paths if path.resolve() not in folders)
         raise InputError(f"{stray} is not a folder, but {folders[0]} is. Give either runs or folders.")
     inner = sorted(path for path in folders[0].iterdir() if _is_folder(path, "sub")) if len(folders) == 1 else []
     if folders:
@@ -115,9 +145,9 @@ def find_study(
     if eyes and eyes.is_file() and len(people) > 1:
         raise InputError(f"Each person needs their own eye run. Give a pattern, such as *{eyes.name}, not one file.")
 
-    people = _picked(people, "ses", sessions)
-    people = _picked([_without_eye_run(person, eyes) for person in people], "task", tasks)
-    if not tasks and len(found := _labels(people, "task")) > 1:
+    people = _picked(people, "ses", sessions, unlabelled)
+    people = _picked([_without_eye_run(person, eyes) for person in people], "task", tasks, unlabelled)
+    if not (tasks or any_tasks) and len(found := _labels(people, "task")) > 1:
         raise InputError(
             f"The recordings are of {len(found)} tasks: {', '.join(found)}. "
             "Pick one with --task NAME, or repeat --task to pool several."
@@ -130,6 +160,9 @@ def find_study(
         replace(person, paths=_in_order_of_time(person.paths), columns=blank | rows.get(_key(person.name, "sub"), {}))
         for person in people
     ]
+    if len(people) > 1 and (single := next(filter(Path.is_file, logs), None)):
+        raise InputError(f"Each person needs their own log. Give a pattern, such as '*{single.suffix}', not one file.")
+    people = [replace(person, logs=[log for each in logs for log in _logs(person, each)]) for person in people]
     return Study(root.name if is_group else people[0].name, people, is_group)
 
 
@@ -183,16 +216,43 @@ def _without_eye_run(person: Participant, eyes: Path | None) -> Participant:
     return replace(person, paths=rest, eyes=found if found or eyes else None, eyes_asked_for=bool(eyes))
 
 
+def _logs(person: Participant, log: Path) -> list[Path]:
+    """The files that a pattern finds for a person.
+
+    A pattern with `{participant}` in it is a path. Any other is sought in the person's folder. If it finds nothing, it
+    is returned as it is, so that only this person fails, and with the pattern's name.
+    """
+    if log.is_file():
+        return [log.absolute()]
+    if "{participant}" in str(log):
+        log = Path(str(log).replace("{participant}", person.name))
+        found = Path(log.anchor).glob(str(log.relative_to(log.anchor)))
+    else:
+        found = person.folder.rglob(str(log)) if person.folder and not log.is_absolute() else ()
+    return _of_runs(sorted(map(Path.absolute, found), key=natural_key), person.paths) or [log]
+
+
+def _of_runs(logs: list[Path], paths: list[Path]) -> list[Path]:
+    """The logs in order, without those whose names say that they are of other people, sessions or tasks."""
+    runs = [entities(path) for path in paths]
+
+    def belongs(path: Path) -> bool:
+        own = {key: label for key, label in entities(path).items() if key in ("sub", "ses", "task")}
+        return any(all(run.get(key, label) == label for key, label in own.items()) for run in runs)
+
+    return _in_order_of_time(list(filter(belongs, logs)))
+
+
 def _labels(people: Sequence[Participant], entity: str) -> list[str]:
     labels = (entities(path).get(entity) for person in people for path in person.paths)
     return sorted({label.casefold(): label for label in labels if label}.values())
 
 
-def _picked(people: list[Participant], entity: str, wanted: Sequence[str]) -> list[Participant]:
+def _picked(people: list[Participant], entity: str, wanted: Sequence[str], unlabelled: bool) -> list[Participant]:
     """Keep the runs that have one of the wanted labels. With none wanted, keep all."""
-    if not (keys := {_key(label, entity) for label in wanted}):
+    keys, found = {_key(label, entity) for label in wanted}, _labels(people, entity)
+    if not keys or (unlabelled and not found):
         return people
-    found = _labels(people, entity)
     if unknown := sorted(keys - {label.casefold() for label in found}):
         choice = f"Pick from: {', '.join(found)}." if found else f"Leave out --{entity}."
         raise InputError(f"No recording has {entity}-{unknown[0]} in its name. {choice}")
@@ -208,8 +268,8 @@ def _in_order_of_time(paths: list[Path]) -> list[Path]:
     if len(firsts) < 2:
         return paths
     dates = {label: _date(path, label) for label, path in firsts.items()}
-    order: Callable[[str], object] = dates.__getitem__ if all(dates.values()) else _stage
-    return sorted(paths, key=lambda path: order(entities(path).get("ses", "")))  # pyright: ignore
+    order = dates.__getitem__ if all(dates.values()) else _stage
+    return sorted(paths, key=lambda path: order(entities(path).get("ses", "")))
 
 
 def _stage(label: str) -> int:

@@ -14,6 +14,8 @@ FROZEN = 0.2
 """Seconds without any change after which a channel counts as missing. Real EEG changes within a few samples."""
 VALUES_AT_ONCE = 1 << 21
 """How many values, over all channels, a filter takes at a time. In double precision they fill 16 MB."""
+HAMMING_CYCLES = 3.3
+"""A Hamming-windowed filter lasts this many seconds for each 1 / Hz of its transition band, as in MNE."""
 OVERLAPS_PER_SEGMENT = 10
 """A segment is at least this many times its overlap, so that at most a fifth of the EEG is filtered twice."""
 
@@ -51,8 +53,8 @@ def working_rate(rate: float) -> float:
 def by_channels(transform: Callable[[np.ndarray], np.ndarray], data: np.ndarray) -> np.ndarray:
     """Filter (channels, samples) a few channels at a time, since a filter makes several copies in double precision."""
     step = max(1, VALUES_AT_ONCE // data.shape[1])
-    parts = (transform(data[first : first + step].astype(float)) for first in range(0, len(data), step))
-    return np.vstack([part.astype(np.float32) for part in parts])
+    parts = (transform(data[first : first + step]) for first in range(0, len(data), step))
+    return np.vstack([part.astype(np.float32, copy=False) for part in parts])
 
 
 def read_segments(run: Run, overlap: float) -> Iterator[Segment]:
@@ -64,18 +66,18 @@ def read_segments(run: Run, overlap: float) -> Iterator[Segment]:
     start = stop = 0
     for block in _averaged_down(run, round(run.rate / rate)):
         held.append(block)
-        stop += len(block)
+        stop += block.shape[1]
         if stop - start >= longest:
-            samples = np.concatenate(held)
-            held = [samples[-2 * margin :].copy()]
-            yield _segment(samples, rate, start / rate, (stop - margin) / rate)
+            data = np.hstack(held)
+            held = [data[:, -2 * margin :].copy()]
+            yield _segment(data, rate, start / rate, (stop - margin) / rate)
             start = stop - 2 * margin
     if stop:
-        yield _segment(np.concatenate(held), rate, start / rate, math.inf)
+        yield _segment(np.hstack(held), rate, start / rate, math.inf)
 
 
 def _averaged_down(run: Run, factor: int) -> Iterator[np.ndarray]:
-    """Blocks of (samples, channels), each sample the mean of `factor` recorded ones."""
+    """Blocks of (channels, samples), each sample the mean of `factor` recorded ones."""
     left = np.empty((0, len(run.channels)), np.float32)
     for batch in run.batches():
         samples = np.vstack([left, batch.samples], dtype=np.float32) if len(left) else batch.samples
@@ -83,11 +85,10 @@ def _averaged_down(run: Run, factor: int) -> Iterator[np.ndarray]:
         block, left = samples[: whole * factor], samples[whole * factor :]
         if factor > 1:
             block = block.reshape(whole, factor, len(run.channels)).mean(axis=1)
-        yield block.astype(np.float32, copy=False)
+        yield np.ascontiguousarray(block.T, np.float32)
 
 
-def _segment(samples: np.ndarray, rate: float, start: float, hands_over_at: float) -> Segment:
-    data = samples.T.copy()
+def _segment(data: np.ndarray, rate: float, start: float, hands_over_at: float) -> Segment:
     missing = np.array([_bridge(channel, round(FROZEN * rate)) for channel in data])
     return Segment(data, rate, missing, start, hands_over_at)
 
@@ -95,9 +96,13 @@ def _segment(samples: np.ndarray, rate: float, start: float, hands_over_at: floa
 def _bridge(channel: np.ndarray, frozen: int) -> np.ndarray:
     """Fill in one channel's missing samples and subtract its mean, in place. Returns where it was missing."""
     missing = ~np.isfinite(channel)
-    repeats = np.flatnonzero(np.diff(channel[1:] == channel[:-1], prepend=False, append=False)).reshape(-1, 2)
-    for start, stop in repeats[repeats[:, 1] - repeats[:, 0] >= frozen]:
-        missing[start : stop + 1] = True
+    # A frozen stretch shows among a few spaced samples. Looking there first spares most channels the full search.
+    some = channel[:: frozen // 5]
+    spaced = some[1:] == some[:-1]
+    if (spaced[:-3] & spaced[1:-2] & spaced[2:-1] & spaced[3:]).any():
+        repeats = np.flatnonzero(np.diff(channel[1:] == channel[:-1], prepend=False, append=False)).reshape(-1, 2)
+        for start, stop in repeats[repeats[:, 1] - repeats[:, 0] >= frozen]:
+            missing[start : stop + 1] = True
     if missing.all():
         channel[:] = 0
         return missing

@@ -8,13 +8,10 @@ from scipy import signal
 from ...common.channels import FEWEST_AVERAGED
 from ...schema.report import ReportSettings
 from ..philiastides.sweep import window_edges
-from .continuous import Segment, by_channels
+from .continuous import HAMMING_CYCLES, Segment, by_channels
 from .epochs import MISSING, Cleaned, Epochs, cut_epochs, samples_before
 from .eyes import MEASURED, find_blinks, ocular_components
 from .screening import bad_channels, outliers
-
-HAMMING_CYCLES = 3.3
-"""A Hamming-windowed filter lasts this many seconds for each 1 / Hz of its transition band, as in MNE."""
 
 
 class ComponentPreprocessor:
@@ -39,7 +36,7 @@ class ComponentPreprocessor:
 
         def convolve(data: np.ndarray) -> np.ndarray:
             # An odd reflection would turn the mains at the last sample into a step.
-            padded = np.pad(data, ((0, 0), (reach, reach)), mode="reflect")
+            padded = np.pad(data.astype(float), ((0, 0), (reach, reach)), mode="reflect")
             return signal.oaconvolve(padded, kernel[None], mode="valid", axes=1)
 
         return by_channels(convolve, segment.data)

@@ -13,7 +13,7 @@ from ...schema.neural import REWP_WINDOW, RewpMeasure, RewpSettings
 from ...schema.report import ReportSettings
 from ..unsupported import Unsupported
 from . import ica
-from .continuous import VALUES_AT_ONCE, Segment, by_channels
+from .continuous import HAMMING_CYCLES, VALUES_AT_ONCE, Segment, by_channels
 from .epochs import MISSING, Cleaned, Epochs, at_times, cut_epochs, samples_before
 from .screening import bad_channels
 
@@ -71,7 +71,10 @@ class ErpPreprocessor:
 
         def band_pass(data: np.ndarray) -> np.ndarray:
             if factor > 1:
-                data = signal.resample_poly(data, 1, factor, axis=1, padtype="line")
+                # Only what would fold back into the band must go, which takes a far shorter filter than the default.
+                taps = 2 * math.ceil(HAMMING_CYCLES * segment.rate / (rate - 2 * settings.low_pass) / 2) + 1
+                kernel = np.asarray(signal.firwin(taps, 1 / factor), np.float32)
+                data = signal.resample_poly(data, 1, factor, axis=1, window=kernel, padtype="edge")
             return _zero_phase(data, rate, settings.high_pass, settings.low_pass, *settings.notch)
 
         data = by_channels(band_pass, segment.data)
@@ -157,7 +160,7 @@ class ErpPreprocessor:
 def _zero_phase(data: np.ndarray, rate: float, low: float, high: float, *notches: float) -> np.ndarray:
     """Filter (channels, samples) forwards and backwards, with the band and the notches in one cascade."""
     padding = min(round(rate / low), data.shape[1] - 1)
-    return signal.sosfiltfilt(_cascade(rate, low, high, notches), data, padlen=padding)
+    return signal.sosfiltfilt(_cascade(rate, low, high, notches), data.astype(float), padlen=padding)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Making a report: analyse each person, pool their results, and write the files."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +34,7 @@ class PersonReport:
 
 def report_people(
     people: Mapping[str, Opener],
-    output: Path,
+    output: Path | None,
     *,
     title: str,
     group: bool = False,
@@ -48,21 +49,24 @@ def report_people(
     Each of them also gets their own files. `jobs` counts cores, or is -1 for all. With the address of a Dask
     `scheduler`, its workers analyse a group's people, and must see the recordings at the same paths.
     """
-    prepare(output)
+    if output:
+        prepare(output)
     if group or len(people) > 1:
         return _report_group(people, output, title, by, jobs, scheduler, progress)
     if scheduler:
         raise InputError("A scheduler shares out the people of a group. Leave it out for one person.")
     (opener,) = people.values()
-    own = _report_person(title, opener, by, threads=min(effective_n_jobs(jobs), MAX_THREADS), progress=progress)
-    write(output, own.page, own.results, [own.person])
+    threads = min(effective_n_jobs(jobs), MAX_THREADS)
+    own = _report_person(title, opener, by, draw=bool(output), threads=threads, progress=progress)
+    if output:
+        write(output, own.page, own.results, [own.person])
     progress(1, "Done")
     return own.results
 
 
 def _report_group(
     people: Mapping[str, Opener],
-    output: Path,
+    output: Path | None,
     title: str,
     by: str | None,
     jobs: int,
@@ -70,7 +74,10 @@ def _report_group(
     progress: Progress,
 ) -> Numbers:
     progress(0, f"Analysing {len(people)} people")
-    tasks = {name: partial(_report_person, name, people[name], by, seed=seed) for seed, name in enumerate(people)}
+    tasks = {
+        name: partial(_report_person, name, people[name], by, draw=bool(output), seed=seed)
+        for seed, name in enumerate(people)
+    }
     outcomes: dict[str, PersonReport | str] = {}
     for name, outcome in run_parallel(tasks, jobs, scheduler):
         outcomes[name] = outcome
@@ -83,16 +90,26 @@ def _report_group(
         raise InputError(f"Nobody could be analysed. {name}: {reason}")
 
     progress(0.95, "Drawing")
-    folder = output.with_name(f"{output.stem}-people")
-    folder.mkdir(exist_ok=True)
-    for name, own in finished.items():
-        write(folder / f"{name}.html", own.page, own.results, [own.person])
     analysed = [own.person for own in finished.values()]
     results = results_of(analysed, title, by)
     results |= {"people": {name: own.results for name, own in finished.items()}, "failed": failed}
-    write(output, render(results, analysed, folder.name), results, analysed)
+    if output:
+        folder = output.with_name(f"{output.stem}-people")
+        folder.mkdir(exist_ok=True)
+        pages = dict(zip(finished, _file_names(list(finished)), strict=True))
+        for name, own in finished.items():
+            write(folder / pages[name], own.page, own.results, [own.person])
+        links = {name: f"{folder.name}/{page}" for name, page in pages.items()}
+        write(output, render(results, analysed, links), results, analysed)
     progress(1, "Done")
     return results
+
+
+def _file_names(names: list[str]) -> list[str]:
+    """A page's name for each person. A participant's code may hold anything, and differ from another only in case."""
+    stems = [re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.', "_", name)[:100] for name in names]
+    alike = len({stem.casefold() for stem in stems}) < len(stems)
+    return [f"{number}-" * alike + f"{stem}.html" for number, stem in enumerate(stems, 1)]
 
 
 def _refuse_other_settings(outcomes: Mapping[str, PersonReport | str]) -> None:
@@ -108,9 +125,16 @@ def _refuse_other_settings(outcomes: Mapping[str, PersonReport | str]) -> None:
 
 
 def _report_person(
-    name: str, opener: Opener, by: str | None, *, seed: int = 0, threads: int = 1, progress: Progress = silent
+    name: str,
+    opener: Opener,
+    by: str | None,
+    *,
+    draw: bool,
+    seed: int = 0,
+    threads: int = 1,
+    progress: Progress = silent,
 ) -> PersonReport:
     person = analyse(name, opener(), by=by, seed=seed, threads=threads, progress=progress)
     progress(0.95, "Drawing")
     results = results_of([person], name, by)
-    return PersonReport(person, results, render(results, [person]))
+    return PersonReport(person, results, render(results, [person]) if draw else "")

@@ -1,6 +1,6 @@
 """A report as one HTML page that needs nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from urllib.parse import quote
 
@@ -22,8 +22,8 @@ from .style import as_image, label
 MISSING = "–"
 
 
-def render(results: Numbers, people: Sequence[Person], people_folder: str = "") -> str:
-    """The page's HTML. `people_folder` is where a group's page finds each person's."""
+def render(results: Numbers, people: Sequence[Person], links: Mapping[str, str] | None = None) -> str:
+    """The page's HTML. `links` are the relative paths at which a group's page finds each person's."""
     return (
         _templates()
         .get_template("report.html")
@@ -31,7 +31,7 @@ def render(results: Numbers, people: Sequence[Person], people_folder: str = "") 
             {"people": {}, "failed": {}} | results,
             figures=_figures(results, people),
             several=len(people) > 1,
-            page_of=lambda name: quote(f"{people_folder}/{name}.html"),
+            page_of=lambda name: quote((links or {})[name]),
             MIN_PEOPLE=MIN_PEOPLE,
             TRENDS=TRENDS,
         )

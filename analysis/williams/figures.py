@@ -5,7 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..report.style import COLOURS, FAINT, INK, SIZE, band, label, numbers, panels, shade, time_axis
+from ..report.style import COLOURS, FAINT, INK, SIZE, band, label, numbers, panels, shade, time_axis, wave_panels
 from ..statistics import Numbers
 from .curves import MEASURES, TRIALS, trend_line
 from .positivity import CORRECT
@@ -21,11 +21,11 @@ def _repeat_colour(index: int) -> tuple[float, float, float, float]:
 def reward_positivity(found: Numbers) -> Figure:
     times, conditions = 1000 * numbers(found["times"]), found["conditions"]
     words = found["contrast"][0] in CORRECT
-    figure, (row,) = panels(3.2, 1, 2 + words, sharey=True)
+    figure, row = wave_panels(2 + words, found["measure"])
     for name, colour in zip(found["contrast"], (COLOURS["correct"], COLOURS["incorrect"]), strict=True):
         text = label(name) if words else {"correct": "Better (win)", "incorrect": "Worse (loss)"}[name]
         band(row[0], times, conditions[name]["wave"], conditions[name]["se"], colour, label=text)
-    row[0].set(title=f"Outcomes at {found['site'][:30]}", ylabel="µV")
+    row[0].set_title("Outcomes")
     row[0].legend(loc="upper left", handlelength=0.8, borderaxespad=0.2)
     band(row[1], times, found["difference_wave"], found["difference_se"], INK)
     row[1].set_title("Their difference")
@@ -39,7 +39,6 @@ def reward_positivity(found: Numbers) -> Figure:
     for axes in row:
         shade(axes, *found["window"])
         time_axis(axes, times)
-    figure.supxlabel(found["measure"][:150], fontsize=8, color=FAINT)
     return figure
 
 

@@ -20,6 +20,7 @@ COMMANDS = [
     "simulate",
     "fit",
     "report",
+    "export",
     "bridge",
 ]
 

@@ -19,3 +19,5 @@ Tasks = Annotated[
 BidsSessions = Annotated[
     list[str] | None, typer.Option("--ses", metavar="NAME", help="The BIDS session to use. By default, all.")
 ]
+Session = Annotated[str | None, typer.Option(metavar="ID", help="A stored session, instead of runs.")]
+Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder of `rewp serve`.")]

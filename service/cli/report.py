@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ...common.errors import InputError
-from ...common.progress import Progress
-from .options import BidsSessions, Markers, RigName, Tasks
+from .options import BidsSessions, Data, Logs, Markers, RigName, Session, Tasks
 from .progress import progress_bar
 from .threads import use_one_blas_thread
 
@@ -22,8 +21,9 @@ def report(
     ] = None,
     markers: Markers = None,
     rig: RigName = None,
-    session: Annotated[str | None, typer.Option(metavar="ID", help="A stored session, instead of runs.")] = None,
-    data: Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder of `rewp serve`.")] = None,
+    logs: Logs = None,
+    session: Session = None,
+    data: Data = None,
     eyes: Annotated[
         Path | None,
         typer.Option(metavar="RUN", help="A recording of cued blinks and saccades; for a group, a file pattern."),
@@ -45,43 +45,28 @@ def report(
     """Write both papers' analyses as one page, with their numbers as JSON and CSV."""
     if bool(runs) == bool(session):
         raise InputError("Give either recordings (or their folder) or --session ID.")
-    if session and (rig or scheduler or task or ses):
-        raise InputError(
-            "A stored session has its own rig, and is one person. Leave out --rig, --scheduler, --task and --ses."
-        )
+    if session and (rig or logs or scheduler or task or ses):
+        raise InputError("--rig, --log, --task, --ses and --scheduler are for files. Leave them out with --session.")
     use_one_blas_thread()
     from joblib import cpu_count
 
-    options: dict[str, Any] = {
-        "markers": markers,
-        "eyes": eyes,
-        "by": by,
-        "title": title,
-        "jobs": jobs or min(cpu_count(), 4),
-    }
+    options: dict[str, Any] = {"by": by, "jobs": jobs or min(cpu_count(), 4)}
     with progress_bar() as progress:
         if session:
-            results = _report_session(session, data, output, progress=progress, **options)
+            results = _report_session(session, data, output, markers, eyes, title, progress=progress, **options)
         else:
             from ...analysis.files import report_files
 
-            results = report_files(
-                runs or [],
-                output,
-                rig=rig,
-                task=task or (),
-                ses=ses or (),
-                scheduler=scheduler,
-                progress=progress,
-                **options,
-            )
+            options |= {"markers": markers, "rig": rig, "logs": logs, "eyes": eyes, "task": task, "ses": ses}
+            results = report_files(runs or [], output, title=title, scheduler=scheduler, progress=progress, **options)
     for name, reason in results.get("failed", {}).items():
         print(f"{name} is not included: {reason}", file=sys.stderr)
     for reason in dict.fromkeys(entry["reason"] for entry in results["left_out"]):
         analyses = dict.fromkeys(entry["analysis"] for entry in results["left_out"] if entry["reason"] == reason)
         print(f"Left out ({', '.join(analyses)}): {reason}", file=sys.stderr)
-    for warning in results["warnings"]:
-        print(warning, file=sys.stderr)
+    joins = [message for recording in results["recordings"].values() for message in recording["logs"]]
+    for message in joins + results["warnings"]:
+        print(message, file=sys.stderr)
     print(*_findings(results), f"Wrote {output}", sep="\n")
 
 
@@ -89,28 +74,20 @@ def _report_session(
     session: str,
     data: Path | None,
     output: Path,
-    *,
     markers: Path | None,
     eyes: Path | None,
-    by: str | None,
     title: str | None,
-    jobs: int,
-    progress: Progress,
+    **options: Any,
 ) -> dict[str, Any]:
-    from ...streams.marker_file import read_setup
+    from ...analysis.report.build import report_people
     from ...streams.runs import open_runs
-    from ...streams.study import Dataset
     from ..settings import Settings
     from ..storage.recording_set import stored_session
 
-    runs, marker_map, participant = stored_session(data or Settings().data, session)
-    setup = read_setup(markers)
-    setup = replace(setup, marker_map=setup.marker_map or marker_map)
-    cued = open_runs([runs[0].path, eyes])[1] if eyes else None
-    from ...analysis.report.build import report_people
-
-    people = {participant: lambda: Dataset(runs, setup, cued, [session] * len(runs))}
-    return report_people(people, output, title=title or participant, by=by, jobs=jobs, progress=progress)
+    participant, dataset, _ = stored_session(data or Settings().data, session, markers)
+    cued = open_runs([dataset.runs[0].path, eyes])[1] if eyes else None
+    dataset = replace(dataset, eyes=cued, sessions=[session] * len(dataset.runs))
+    return report_people({participant: lambda: dataset}, output, title=title or participant, **options)
 
 
 def _findings(results: dict[str, Any]) -> list[str]:

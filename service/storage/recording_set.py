@@ -8,15 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from ...common.errors import ConflictError, InputError
+from ...schema.events import EVENT, TrialEvent, settled_trials
 from ...schema.markers import MarkerMap
 from ...schema.rigs import Rig
 from ...streams.commands import RunStart
 from ...streams.files.guards import reading
 from ...streams.files.xdf import reader as xdf
 from ...streams.map_history import with_one_map
+from ...streams.marker_file import read_setup
 from ...streams.record import with_edited, with_inserted
 from ...streams.runs import Run, open_runs
 from ...streams.source import Recording
+from ...streams.study import Dataset
 from .folder import DataFolder, SessionFolder
 from .records import RUN_START, RunRecord, SessionRecord
 from .store import Store
@@ -51,14 +54,23 @@ def recorded_files(folder: DataFolder, record: SessionRecord) -> RunFiles:
     return files
 
 
-def stored_session(data: Path, session_id: str) -> tuple[list[Run], MarkerMap, str]:
-    """A session's runs, marker map and participant. The service may be running meanwhile."""
+def stored_session(data: Path, session_id: str, markers: Path | None = None) -> tuple[str, Dataset, list[TrialEvent]]:
+    """A session's participant, runs and trials. The service may be running meanwhile.
+
+    Whatever the file `markers` holds replaces the session's own marker maps and settings.
+    """
     folder = DataFolder(data)
     if not folder.database.exists():
         raise InputError(f"{data} is not a data folder of rewp. Give the one that `rewp serve` uses, with --data.")
     with closing(Store(folder.database)) as store:
         record = store.get("session", session_id, SessionRecord)
-    return open_session_runs(recorded_files(folder, record)), record.state.request.marker_map, record.state.participant
+        stored = store.events_after(session_id, 0, store.last_seq(session_id))
+    given, request = read_setup(markers), record.state.request
+    runs = open_session_runs(recorded_files(folder, record), one_map=given.marker_map or None)
+    rewp = given.rewp if given.rewp.model_fields_set else getattr(request, "rewp", None) or given.rewp
+    setup = replace(given, marker_map=given.marker_map or request.marker_map, rewp=rewp)
+    trials = settled_trials(EVENT.validate_json(event.body) for event in stored if event.type == "trial")
+    return record.state.participant, Dataset(runs, setup), trials
 
 
 def run_files(folder: SessionFolder, record: SessionRecord) -> RunFiles:

@@ -16,6 +16,7 @@ from ..logs.markers import with_fields
 from .annotations import add_annotations
 from .grid import GridRecording
 from .guards import confine, reading
+from .trial_table import apply_trial_table, is_trial_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,10 @@ def with_sidecars(recording: GridRecording, within: Path | None, columns: LogCol
     """
     if events := _sidecar(recording.path, "events", within):
         with reading(events):
-            _apply_events(recording, read_table(confine(events, within), ["onset"]), events.name, columns)
+            if is_trial_table(table := read_table(confine(events, within), ["onset"])):
+                apply_trial_table(recording, table)
+            else:
+                _apply_events(recording, table, events.name, columns)
     if channels := _sidecar(recording.path, "channels", within):
         with reading(channels):
             _apply_channels(recording, read_table(confine(channels, within), ["name", "type"]))

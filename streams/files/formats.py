@@ -89,7 +89,7 @@ def visible_files(folder: Path) -> list[Path]:
         for path in folder.rglob("*")
         if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
-    return sorted(found, key=_natural)
+    return sorted(found, key=natural_key)
 
 
 def is_main_file(path: Path) -> bool:
@@ -120,5 +120,6 @@ def _entry(table: dict[str, tuple[str, ...]], path: Path) -> str | None:
     return next((key for key, suffixes in table.items() if path.name.lower().endswith(suffixes)), None)
 
 
-def _natural(path: Path) -> list[str | int]:
+def natural_key(path: Path) -> list[str | int]:
+    """A key that sorts the numbers in a path by their value."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", path.as_posix().casefold()))]
