@@ -12,7 +12,7 @@ from live import SHARED, header, row
 from sklearn.metrics import log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from rewp.calibration.calibrate import gather
+from rewp.calibration.gathering import gather
 from rewp.calibration.training import train
 from rewp.decoders.decoder import Decoder
 from rewp.decoders.epoch import DEFAULT_HORIZON
@@ -31,7 +31,7 @@ class Person:
         marker_map = read_setup(folder.parent / "markers.toml").marker_map
         runs = open_runs(sorted(path for path in folder.glob("run-*") if path.suffix in (".vhdr", ".edf", ".csv")))
         self.folder, self.files, self.marker_map, self.channels = folder, runs, marker_map, runs[0].channels
-        self.runs = [gather([run], marker_map)[0] for run in runs]
+        self.runs = [gather([run], marker_map).trials for run in runs]
         self.trials = [trial for run in self.runs for trial in run]
 
     def fit(self, trials, **options):

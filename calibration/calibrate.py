@@ -1,33 +1,25 @@
-"""Recordings in, a validated model out."""
+"""Calibration: from one person's opened runs to a validated model."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..common.errors import InputError
-from ..common.progress import Progress, silent
-from ..decoders.epoch import DEFAULT_HORIZON, LabelledEpoch
+from ..common.progress import Progress, between, silent
+from ..decoders.epoch import DEFAULT_HORIZON
 from ..decoders.model_file import Model
-from ..engine.engine import Engine
-from ..engine.reader import LOST_TRIALS
-from ..learning.fitting.hindsight import prediction_errors
-from ..learning.trial import Trial
-from ..schema.events import TrialEvent
-from ..schema.limits import MAX_NAME
+from ..schema.limits import MAX_HORIZON
 from ..schema.markers import MarkerMap
 from ..schema.neural import RewpSettings
-from ..streams.record import play
 from ..streams.runs import Run
 from .eye_run import EyeRun
-from .screening import kind_of
-from .training import checked_horizon, train
+from .gathering import cut_again, gather
+from .training import checked_horizon, train, try_horizon
 
-_READING = 0.6
-"""The share of the work that is reading."""
-_LABELS_SHOWN = 12
+LATER_HORIZON, LEAST_LATER = 0.6, 0.2
+"""Seconds: the horizon that the summary tries as well, which takes in the P300, and how much later it is at least."""
+_READ, _TRAINED = 0.35, 0.65
+"""The share of the work that is done once the runs are read, and once the model is trained."""
 
 
 def calibrate(
@@ -48,73 +40,27 @@ def calibrate(
     horizon = checked_horizon(method, horizon, priors)
     if not runs or not runs[0].channels:
         raise InputError("There is no EEG to calibrate on. Give at least one recording that has some.")
+    channels = runs[0].channels
     # The matrices are small, so more threads only wait for each other.
     with threadpool_limits(1):
-        cued = EyeRun.read(eyes, runs[0].channels) if eyes else None
-        evidence, lost, unmapped = gather(runs, marker_map, horizon, lambda done, step: progress(_READING * done, step))
+        cued = EyeRun.read(eyes, channels) if eyes else None
+        gathered = gather(runs, marker_map, horizon, between(progress, 0, _READ))
         model = train(
-            evidence,
-            runs[0].channels,
+            gathered.trials,
+            channels,
             method=method,
             horizon=horizon,
             priors=priors,
             cued_eyes=cued,
             rewp=rewp,
-            lost=lost,
-            progress=lambda done, step: progress(_READING + (1 - _READING) * done, step),
+            lost=gathered.lost,
+            progress=between(progress, _READ, _TRAINED),
         )
-    model.quality.unmapped = unmapped
+        later = round(max(LATER_HORIZON, horizon + LEAST_LATER), 2)
+        if later <= MAX_HORIZON:
+            longer = cut_again(gathered, runs, marker_map, later, between(progress, _TRAINED, 1))
+            model.quality.later = try_horizon(longer, channels, method, later, priors, cued)
+    model.quality.unmapped = gathered.unmapped
     model.quality.simulated = any(run.simulated for run in runs)
     progress(1, "Done")
     return model
-
-
-def gather(
-    runs: Sequence[Run], marker_map: MarkerMap, horizon: float = DEFAULT_HORIZON, progress: Progress = silent
-) -> tuple[list[LabelledEpoch], Counter[str], dict[str, int]]:
-    """The trials as a live session would cut them, labelled by a learner fitted to all.
-
-    Also counts why the rest are lost, and the commonest labels that mean nothing.
-    """
-    events: dict[int, TrialEvent] = {}
-    epochs: dict[int, LabelledEpoch | None] = {}
-
-    def observe(event: TrialEvent, labelled: LabelledEpoch | None) -> None:
-        events[event.trial] = event  # A trial with a late outcome comes twice.
-        epochs.setdefault(event.trial, labelled)
-
-    engine = Engine(runs[0].rate, runs[0].channels, marker_map, horizon=horizon, observer=observe)
-    before = np.cumsum([0, *(run.sample_count for run in runs)])
-    for _ in play(engine, runs):
-        done = (before[engine.run - 1] + engine.signal.count) / max(1, before[-1])
-        progress(min(1.0, float(done)), f"Reading {runs[engine.run - 1].name}")
-    seen = [(events[number], epochs[number]) for number in sorted(events)]
-    counts = engine.translator.labels()
-    ignored = Counter(
-        {label: counts[label] for label in engine.translator.unmapped() if not engine.translator.meaning(label)}
-    )
-    unmapped = {label[:MAX_NAME]: count for label, count in ignored.most_common(_LABELS_SHOWN)}
-    if not seen:
-        raise InputError(f"{engine.translator.no_feedback()} Map the feedback's in the marker map.")
-    labelled_by_task = any(event.labels for event, _ in seen)
-    if not labelled_by_task and all(event.reward is None for event, _ in seen):
-        raise InputError("No feedback has a reward, so there is nothing to learn. Give each one in the marker map.")
-
-    errors = prediction_errors([Trial.from_event(event) for event, _ in seen])
-    if not labelled_by_task and len({event.reward for event, _ in seen} - {None}) == 1:
-        raise InputError(
-            "Every feedback has the same reward, so there is one class only. "
-            "Calibration needs wins and losses: check that the marker map gives them different rewards."
-            + (f" It lacks {', '.join(map(repr, unmapped))}." if unmapped else "")
-        )
-    trials = []
-    lost = Counter({reason: count for reason, count in engine.translator.left_out.items() if reason in LOST_TRIALS})
-    for (event, evidence), positive, size in zip(seen, errors.positive, errors.abs_rpe, strict=True):
-        if evidence is None:
-            lost[kind_of(event.reason or "no EEG")] += 1
-        elif np.isnan(positive):
-            lost["no reward" if event.reward is None else "neither better nor worse than expected"] += 1
-        else:
-            labelled = replace(evidence, positive=bool(positive), abs_rpe=None if np.isnan(size) else float(size))
-            trials.append(replace(labelled, rt=event.rt, run=event.run, block=event.block))
-    return trials, lost, unmapped

@@ -15,6 +15,7 @@ from ..decoders.epoch import BASELINE, DEFAULT_HORIZON, STEP, LabelledEpoch, Pre
 from .training import checked_horizon, train
 
 LARGEST_SD_IN_VOLTS = 0.01
+"""EEG has an SD far below this in volts and far above it in microvolts, which tells the unit of an array."""
 
 
 class RewardDecoder(ClassifierMixin, BaseEstimator):
@@ -53,11 +54,11 @@ class RewardDecoder(ClassifierMixin, BaseEstimator):
         sizes = np.full(len(epochs), np.nan) if abs_rpe is None else np.asarray(abs_rpe, float)
         if ((sizes < 0) | (sizes > 1)).any():
             raise InputError("`abs_rpe` must be from 0 to 1. Give |RPE| divided by the range of the rewards.")
-        evidence = [
+        labelled = [
             LabelledEpoch(epoch, whole, bool(label == self.classes_[1]), None if np.isnan(size) else float(size))
             for epoch, whole, label, size in zip(epochs, wholes, y, sizes, strict=True)
         ]
-        self._model = train(evidence, channels, method=self.method, horizon=horizon)
+        self._model = train(labelled, channels, method=self.method, horizon=horizon)
         self.quality_ = self._model.quality
         return self
 

@@ -16,9 +16,12 @@ from ..decoders.training.statistics import regress
 
 _REACH = 0.09
 """The SD, in metres, of the kernel by which an effect is interpolated from one montage to another."""
+_COMMON, _NOISE = 0.5, 0.02
+"""Relative to that kernel, the variance that all channels share, and that of each channel's own noise."""
 
 
 def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> PriorEffects:
+    """The effects that each model measured, without its eyes' share, interpolated to this montage."""
     effects = np.zeros((len(priors), 2, bin_count(horizon), montage.size), np.float32)
     errors = np.zeros((len(priors), 2))
     for index, prior in enumerate(priors):
@@ -33,22 +36,22 @@ def carry_over(priors: Sequence[Model], montage: Montage, horizon: float) -> Pri
     return PriorEffects(effects, errors)
 
 
-def has_seen(prior: Model, evidence: Sequence[LabelledEpoch], channels: Sequence[str]) -> bool:
-    """Whether it learned from some of these very trials."""
+def has_seen(prior: Model, labelled: Sequence[LabelledEpoch], channels: Sequence[str]) -> bool:
+    """Whether the model learned from some of these very trials, which would flatter the validation."""
     names, first = [*map(electrode, channels)], electrode(prior.quality.channels[0])
     if first not in names:
         return False
     known, column = np.unique(prior.arrays["prints"], axis=0), names.index(first)
     return bool(
-        repeats(np.vstack([known, fingerprints(trial.epoch[:, column] for trial in evidence)]))[len(known) :].any()
+        repeats(np.vstack([known, fingerprints(trial.epoch[:, column] for trial in labelled)]))[len(known) :].any()
     )
 
 
 def _interpolation(old: Montage, new: Montage, number: int) -> np.ndarray:
-    """(old channels, new channels). A channel that both have is copied."""
+    """Gaussian process weights, (old channels, new channels). A channel that both montages have is copied."""
     between = Montage([*old.names, *new.names]).closeness(_REACH)[: old.size, old.size :]
     between *= np.outer(old.placed, new.placed)
-    weights = np.linalg.solve(old.closeness(_REACH) + 0.5 + 0.02 * np.eye(old.size), between + 0.5)
+    weights = np.linalg.solve(old.closeness(_REACH) + _COMMON + _NOISE * np.eye(old.size), between + _COMMON)
     same = np.equal.outer([*map(electrode, old.names)], [*map(electrode, new.names)])
     if not same.any() and not between.any():
         raise InputError(

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping
 
 from ..decoders.validity.confounds import qualification
-from ..schema.neural import Quality, Score
+from ..schema.neural import Alternative, Quality, Score
 
 WIDTH = 100
 WEAK = "WEAK MODEL: it has not been shown to beat chance, so its probabilities stay near the base rate."
@@ -18,6 +18,9 @@ def describe(quality: Quality) -> str:
         "Early valence": quality.early and describe_score(quality.early),
         "First 150 ms": quality.sensory and describe_score(quality.sensory),
         "AUC by trials": ", ".join(f"{point.valence:.2f} at {point.trials}" for point in quality.curve),
+        "Later horizon": _later(quality),
+        "Other methods": "; ".join(f"{each.method}, {_aucs(each)}" for each in quality.compared),
+        "Valence rests on": not quality.weak and quality.features,
         "Strongest at": _strongest(quality),
     }
     return "\n".join([*heading(quality), "", *_table(rows, WIDTH), notes(quality)])
@@ -65,6 +68,17 @@ def is_shown(quality: Quality, component: str) -> bool:
     """Whether the effect that a scalp pattern stands for has beaten chance."""
     score = {"early_valence": quality.early, "late_magnitude": quality.magnitude}.get(component, quality.valence)
     return bool(score and score.beats_chance)
+
+
+def _later(quality: Quality) -> str:
+    if (later := quality.later) is None or later.valence is None:
+        return ""
+    return f"--horizon {later.horizon:g} would give valence an AUC of {later.valence:.2f}"
+
+
+def _aucs(alternative: Alternative) -> str:
+    aucs = {"valence": alternative.valence, "magnitude": alternative.magnitude}
+    return "AUC " + " and ".join(f"{auc:.2f} for {name}" for name, auc in aucs.items() if auc is not None)
 
 
 def _strongest(quality: Quality) -> str:

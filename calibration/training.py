@@ -1,31 +1,36 @@
-"""Labelled epochs in, a validated model out."""
+"""Training: from labelled epochs to a validated model, by any decoding method."""
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.progress import Progress, silent
+from ..common.progress import Progress, between, silent
 from ..decoders.epoch import STEP, LabelledEpoch
 from ..decoders.fingerprints import REPEAT, epoch_prints, repeats
-from ..decoders.methods import find_method
+from ..decoders.methods import BUILT_IN, find_method
 from ..decoders.methods.protocol import EARLY, MAGNITUDE, VALENCE
 from ..decoders.model_file import MAX_PRIORS, Model
 from ..decoders.scaling import PlattScaler, SizeScale
 from ..decoders.window_logistic import WindowFilters
 from ..schema.limits import MAX_HORIZON, MIN_HORIZON
-from ..schema.neural import Quality, RewpSettings
+from ..schema.neural import Alternative, Quality, RewpSettings
 from .advice import advise
 from .eye_run import EyeRun
 from .priors import carry_over, has_seen
-from .screening import screen
+from .screening import Screened, screen
 from .validation import SENSORY, CrossValidation
 
 FEWEST_OF_EACH = 5
+"""Wins and losses: on average, one of each for every fold."""
 FEWEST_SIZES, LEAST_SIZE_SD = 10, 0.02
+"""Magnitude is learned only from so many trials with an |RPE|, and only if it varies by this much of its range."""
+_SCREENED, _VALIDATED = 0.2, 0.9
+"""The share of the work that is done at these two points."""
 
 
 def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> float:
@@ -45,7 +50,7 @@ def checked_horizon(method: str, horizon: float, priors: Sequence[Model]) -> flo
 
 
 def train(
-    evidence: Sequence[LabelledEpoch],
+    labelled: Sequence[LabelledEpoch],
     channels: Sequence[str],
     *,
     method: str,
@@ -56,30 +61,23 @@ def train(
     lost: Counter[str] | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """`lost` counts, by reason, the trials that gave no evidence."""
-    repeated = repeats(epoch_prints(trial.epoch for trial in evidence))
-    evidence = list(compress(evidence, ~repeated))
-    lost = (lost or Counter()) + Counter({REPEAT: int(repeated.sum())})
-    stale = [number for number, prior in enumerate(priors, 1) if has_seen(prior, evidence, channels)]
-    priors = [prior for number, prior in enumerate(priors, 1) if number not in stale]
-    _check_classes([bool(trial.positive) for trial in evidence], lost)
-    sizes = [trial.abs_rpe for trial in evidence if trial.abs_rpe is not None]
-    if len(sizes) < FEWEST_SIZES or np.std(sizes) < LEAST_SIZE_SD:
-        evidence = [replace(trial, abs_rpe=None) for trial in evidence]
-    progress(0, "Looking for artifacts")
-    screened = screen(evidence, channels, horizon, cued_eyes)
-    state, trials, rejected = screened.state, screened.trials, lost + screened.rejected
-    _check_classes(trials.positive.tolist(), rejected)
-    montage = state.montage
-    state.priors = carry_over(priors, montage, horizon)
-    folds = CrossValidation(state, trials)
-    validation = folds.validate(find_method(method), lambda done, step: progress(0.2 + 0.7 * done, step))
+    """Screen the trials, validate the method on them, and fit it to all of them.
 
-    progress(0.9, "Fitting")
+    `lost` counts, by reason, the trials that were left out before.
+    """
+    progress(0, "Looking for artifacts")
+    screened, stale = _prepare(labelled, channels, horizon, priors, cued_eyes, lost or Counter())
+    state, trials, montage = screened.state, screened.trials, screened.state.montage
+    chosen = find_method(method)
+    folds = CrossValidation(state, trials)
+    validation = folds.validate(chosen, between(progress, _SCREENED, _VALIDATED))
+    compared = [] if method in BUILT_IN else _built_in_methods(folds)
+
+    progress(_VALIDATED, "Fitting")
     state.sums = folds.sums
     state.keep_fingerprints(trials.epochs, np.random.default_rng(0))
     state.windows = WindowFilters.fit(trials.epochs, trials.labels, montage, state.eyes)
-    scorer = find_method(method).fit(state, trials)
+    scorer = chosen.fit(state, trials)
 
     scores, verdicts = validation.scores, validation.verdicts
     weak = [not (verdict and verdict.beats_chance) for verdict in verdicts]
@@ -98,18 +96,71 @@ def train(
         sensory=verdicts[SENSORY],
         base_rate=float(trials.positive.mean()),
         curve=validation.curve,
+        compared=compared,
+        features=scorer.features(),
         bad_channels=screened.bad_channels,
-        rejected=dict(rejected.most_common()),
+        rejected=dict(screened.rejected.most_common()),
         reference=montage.reference,
         eyes=state.about_eyes(),
-        priors=len(priors),
+        priors=len(priors) - len(stale),
         scalp=state.scalp(),
     )
     quality = advise(quality, screened, scores, rewp or RewpSettings(), stale)
     return Model.of(quality, state, scorer, (whole, early), size)
 
 
+def try_horizon(
+    labelled: Sequence[LabelledEpoch],
+    channels: Sequence[str],
+    method: str,
+    horizon: float,
+    priors: Sequence[Model],
+    cued_eyes: EyeRun | None,
+) -> Alternative | None:
+    """The AUCs that `train` would find on these trials. None if it would refuse them, as when too few are clean."""
+    with suppress(InputError):
+        screened, _ = _prepare(labelled, channels, horizon, priors, cued_eyes, Counter())
+        return CrossValidation(screened.state, screened.trials).alternative(method)
+
+
+def _prepare(
+    labelled: Sequence[LabelledEpoch],
+    channels: Sequence[str],
+    horizon: float,
+    priors: Sequence[Model],
+    cued_eyes: EyeRun | None,
+    lost: Counter[str],
+) -> tuple[Screened, list[int]]:
+    """The trials that are fit to train on, and the numbers of the priors that are left out for having seen them."""
+    repeated = repeats(epoch_prints(trial.epoch for trial in labelled))
+    labelled = list(compress(labelled, ~repeated))
+    lost = lost + Counter({REPEAT: int(repeated.sum())})
+    _check_classes([bool(trial.positive) for trial in labelled], lost)
+    sizes = [trial.abs_rpe for trial in labelled if trial.abs_rpe is not None]
+    if len(sizes) < FEWEST_SIZES or np.std(sizes) < LEAST_SIZE_SD:
+        labelled = [replace(trial, abs_rpe=None) for trial in labelled]
+
+    screened = screen(labelled, channels, horizon, cued_eyes)
+    screened = replace(screened, rejected=lost + screened.rejected)
+    _check_classes(screened.trials.positive.tolist(), screened.rejected)
+
+    stale = [number for number, prior in enumerate(priors, 1) if has_seen(prior, labelled, channels)]
+    fresh = [prior for number, prior in enumerate(priors, 1) if number not in stale]
+    screened.state.priors = carry_over(fresh, screened.state.montage, horizon)
+    return screened, stale
+
+
+def _built_in_methods(folds: CrossValidation) -> list[Alternative]:
+    """Each built-in method that can answer at this horizon, on the same folds."""
+    compared = []
+    for name in BUILT_IN:
+        with suppress(InputError):
+            compared.append(folds.alternative(name))
+    return compared
+
+
 def _check_classes(positive: list[bool], rejected: Counter[str]) -> None:
+    """Refuse too few wins or losses, and name the likeliest cause."""
     wins, losses = sum(positive), len(positive) - sum(positive)
     if min(wins, losses) >= FEWEST_OF_EACH:
         return

@@ -12,10 +12,11 @@ from ..decoders.chance import SHARED_TRAINING, Stretches
 from ..decoders.matched_filter.effects import EffectModel
 from ..decoders.matched_filter.method import score_fold_with
 from ..decoders.matched_filter.noise import SENSORY_ONSET, Noise
+from ..decoders.methods import find_method
 from ..decoders.methods.protocol import MAGNITUDE, VALENCE, Fold, Method
 from ..decoders.training.state import TrainingState
 from ..decoders.training.trials import TrainingTrials, above_outcome_median
-from ..schema.neural import CurvePoint, Score
+from ..schema.neural import Alternative, CurvePoint, Score
 
 FOLDS = 5
 SHUFFLES = 200
@@ -66,11 +67,19 @@ class CrossValidation:
         scores = np.array([row[0] for row in rows])
         return Validation(scores, verdicts, self._learning_curve(method, scores))
 
-    def held_out(self, method: Method, parts: int = FOLDS - 1) -> np.ndarray:
+    def alternative(self, method: str) -> Alternative:
+        """The AUCs of the method with this name, without the shuffles that a verdict needs."""
+        found = find_method(method)
+        found.check(self._state.horizon)
+        scores = self._held_out(found)
+        valence, magnitude = (self._auc(scores[row], row) for row in (VALENCE, MAGNITUDE))
+        return Alternative(method=method, horizon=self._state.horizon, valence=valence, magnitude=magnitude)
+
+    def _held_out(self, method: Method, parts: int = FOLDS - 1) -> np.ndarray:
         """Valence and magnitude, (2, trials), from fits to so many of the other folds."""
         return np.concatenate([method.score_fold(fold)[:2, 0] for fold in self._folds(parts)], axis=-1)
 
-    def auc(self, scores: np.ndarray, row: int) -> float | None:
+    def _auc(self, scores: np.ndarray, row: int) -> float | None:
         """The AUC of one row of held-out scores, (trials,). None if no two trials can be compared."""
         verdict = self._verdict(scores[None], row)
         return verdict and verdict.auc
@@ -108,8 +117,8 @@ class CrossValidation:
             trials = round(self._count * parts / FOLDS)
             if trials < _FEWEST_FOR_A_POINT:
                 continue
-            scores = from_all if parts == FOLDS - 1 else self.held_out(method, parts)
-            valence, magnitude = (self.auc(scores[row], row) for row in (VALENCE, MAGNITUDE))
+            scores = from_all if parts == FOLDS - 1 else self._held_out(method, parts)
+            valence, magnitude = (self._auc(scores[row], row) for row in (VALENCE, MAGNITUDE))
             if valence is not None:
                 curve.append(CurvePoint(trials=trials, valence=valence, magnitude=magnitude))
         return curve

@@ -8,3 +8,8 @@ Progress = Callable[[float, str], None]
 
 def silent(done: float, step: str) -> None:
     """Report to no one."""
+
+
+def between(progress: Progress, start: float, stop: float) -> Progress:
+    """The progress of one step, which takes the whole work from the share `start` to the share `stop`."""
+    return lambda done, step: progress(start + done * (stop - start), step)

@@ -184,6 +184,9 @@ class Decoder:
                 **positivity.quality_fields(self._measures.rewp),
                 "scalp": self.scalp(),
                 "curve": [],
+                "later": None,
+                "compared": [],
+                "features": self._scorer.features(),
                 "advice": None,
                 "warnings": list(dict.fromkeys(before.warnings + warnings(valence, magnitude))),
             }

@@ -136,6 +136,15 @@ class CurvePoint(ResponseModel):
     magnitude: float | None = None
 
 
+class Alternative(ResponseModel):
+    """The cross-validated AUC that the calibration trials gave with another method or another horizon."""
+
+    method: str
+    horizon: float
+    valence: float | None = None
+    magnitude: float | None = None
+
+
 class Quality(ResponseModel):
     """What calibration found."""
 
@@ -154,6 +163,12 @@ class Quality(ResponseModel):
     base_rate: float | None = None
     """The share of positive trials."""
     curve: list[CurvePoint] = []
+    later: Alternative | None = None
+    """What waiting longer for each answer would give this person. Null if the horizon is near its limit."""
+    compared: list[Alternative] = []
+    """For a plug-in, the built-in methods on the same trials and folds."""
+    features: str | None = None
+    """What the valence score rests on, where the method says."""
     advice: str | None = None
     """Whether another run is worth recording."""
     bad_channels: dict[str, str] = {}

@@ -80,6 +80,8 @@ class MatchedFilterScorer(LinearScorer):
         self._variability = arrays["variability"]
         self._power_weights = arrays["power_weights"]
         self._power_moments = arrays["power_moments"]
+        self._power_share: float | None = None
+        """The share of the squared d′ that is the power's. It is known once the filters have been matched."""
 
     def scores(self, epoch: np.ndarray) -> tuple[float, float | None]:
         valence, magnitude = super().scores(epoch)
@@ -93,6 +95,11 @@ class MatchedFilterScorer(LinearScorer):
             "power_weights": self._power_weights,
             "power_moments": self._power_moments,
         }
+
+    def features(self) -> str | None:
+        if self._power_share is None:
+            return None
+        return f"the waveform {1 - self._power_share:.0%}, induced theta power {self._power_share:.0%}"
 
     def learn(self, epoch: np.ndarray, labels: np.ndarray) -> None:
         moments = self._power_moments + power_moments(self._power.of(epoch[None]), labels[:1])
@@ -126,6 +133,7 @@ class MatchedFilterScorer(LinearScorer):
         filters[VALENCE] *= whole.separation / spread
         offsets[VALENCE] = (whole.separation * offsets[VALENCE] + power_offset) / spread
         self._power_weights = power_weights / spread
+        self._power_share = float(separation / spread) ** 2
         self.set_filters(filters, offsets)
 
 

@@ -50,6 +50,10 @@ class Scorer(Protocol):
     def to_arrays(self) -> dict[str, np.ndarray]:
         """The float arrays that the model file keeps, from which `Method.restore` makes the same scorer."""
 
+    def features(self) -> str | None:
+        """What the valence score rests on, in a few words for the summary."""
+        return None
+
     def learn(self, epoch: np.ndarray, labels: np.ndarray) -> None:
         """Take one more trial in a session that adapts. The `TrainingState` has already summed it.
 
