@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import tee
 from pathlib import Path
 
 from ..common.errors import InputError
@@ -38,6 +37,8 @@ class Run:
     """When it was recorded, if the file says."""
     join: LogJoin | None = None
     """How a log was joined to its triggers."""
+    is_session: bool = False
+    """Whether a session of rewp recorded it."""
 
     @property
     def name(self) -> str:
@@ -59,9 +60,10 @@ class Run:
         """EEG in microvolts, with triggers among the markers. Each call starts from the beginning."""
         conditioner = Conditioner(self.recording.layout, self.rig)
         order = channel_order(self.channels, conditioner.channels, self.path.name)
-        raws, originals = tee(self.recording.batches())
-        for batch, original in zip(conditioner.convert_file(raws), originals, strict=True):
-            yield replace(batch, samples=batch.samples[:, order], commands=original.commands)
+        raws = self.recording.batches()
+        # A session's own recording must give what the session gave, which could not look ahead.
+        for batch in map(conditioner.convert, raws) if self.is_session else conditioner.convert_file(raws):
+            yield replace(batch, samples=batch.samples[:, order])
 
 
 def open_runs(
@@ -96,11 +98,12 @@ def open_runs(
         if runs:
             channel_order(runs[0].channels, channels, path.name)
         recording: Recording = opened
-        if named_keys(columns) and not logs and not opened.has_log_columns:
+        if named_keys(columns) and not logs and not (opened.is_session or opened.has_log_columns):
             message = f"The marker file has a [log] table, but {path.name} was given no log. Add one with --log."
             recording = AnnotatedRecording(opened, [], StatusEvent(code="log", message=message))
         channels = runs[0].channels if runs else channels
-        runs.append(Run(path, recording, rig or opened.rig, channels, opened.files, opened.started))
+        own_rig = rig or opened.rig
+        runs.append(Run(path, recording, own_rig, channels, opened.files, opened.started, is_session=opened.is_session))
     paths = [confine(Path(log), within) for log in logs]
     return _with_logs(runs, paths, columns, marker_map or {}) if logs else runs
 

@@ -49,6 +49,8 @@ class GridRecording:
     shared_labels: dict[str, str] = field(default_factory=dict)
     """Only a file with several marker streams has any."""
 
+    is_session = False
+
     def __post_init__(self) -> None:
         if self.sample_count <= 0:
             raise InputError(f"{self.path.name} holds no EEG: it has no samples. Check that the recording was started.")

@@ -98,8 +98,9 @@ def _follow(triggers: np.ndarray, rows: np.ndarray, start: int, row: int, tolera
     while True:
         expected = offset + (1 + drift) * ahead[:reach]
         nearest = _nearest(rows, expected).clip(row)
-        is_hit = (np.abs(rows[nearest] - expected) < tolerance) & (np.diff(nearest, prepend=-1) > 0)
-        paired = np.flatnonzero(is_hit | (np.arange(len(is_hit)) == 0))
+        nearest[0] = row
+        paired = np.r_[0, 1 + np.flatnonzero(np.abs(rows[nearest] - expected)[1:] < tolerance)]
+        paired = paired[np.diff(nearest[paired], prepend=-1) > 0]
         steps = np.flatnonzero(np.diff(paired, append=len(expected)) > _MISSES_AT_A_STEP)
         paired = paired[: steps[0] + 1] if len(steps) else paired
         is_last = len(steps) or reach >= 2 * len(ahead)

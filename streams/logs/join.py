@@ -145,9 +145,9 @@ class _TaskClock:
         # The first long series of feedbacks without a row is where the two part.
         parting = next((at for at in unjoined if not paired.keys() & range(at, at + 3)), unjoined[0])
         place = max((place for at, place in paired.items() if at < parting), default=-1) + 1
-        where = f"Line {log.lines[self._order[place]]} is the first that does not fit"
-        if place == len(log.lines):
-            where = f"It ends at line {log.lines[-1]}"
+        where = f"It ends at line {log.lines[-1]}"
+        if place < len(log.lines):
+            where = f"Line {log.lines[self._order[place]]} is the first that does not fit"
         return InputError(
             f"{log.path.name} does not fit {name}: its times match {len(paired)} of the {len(paired) + len(unjoined)} "
             f"feedbacks. {where}, at feedback {parting}. Check that the log is of this run, and that `onset` in [log] "

@@ -46,10 +46,12 @@ def feedback_triggers(recording: Recording, rig: str | Rig | None, marker_map: M
             decoded += conditioner.convert(Batch(batch.samples, batch.stamps)).markers
     numbered = [*enumerate(own), *((None, marker) for marker in decoded)]
     translator, triggers = Translator(marker_map), []
+    translator.check(marker.label for marker in own)
     for number, marker in sorted(numbered, key=lambda entry: entry[1].stamp):
         fields, _ = translator.translate(marker)
         if fields and fields.event == "feedback":
-            triggers.append(Trigger(marker, number, fields.reward))
+            label = marker.whole_port if marker.whole_port and translator.meaning(marker.whole_port) else marker.label
+            triggers.append(Trigger(replace(marker, label=label, whole_port=None), number, fields.reward))
     return triggers
 
 

@@ -103,3 +103,9 @@ def test_exported_text_cannot_become_a_formula():
         "-1,-0.5,-1",
         ",-0.5,'+a",
     ]
+
+
+def test_text_that_was_guarded_reads_back_as_it_was(tmp_path):
+    frame = pd.DataFrame({"choice": ["-1|+1", "=a;=b", "'tis"], "reward": ["+1", "-1", "@"]})
+    write_csv(frame, tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv", ["choice"]).to_dict("list") == frame.to_dict("list")

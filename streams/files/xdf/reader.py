@@ -1,6 +1,7 @@
 """XDF, as LabRecorder writes it and as rewp's sessions do."""
 
 import gzip
+import heapq
 import json
 import struct
 from collections import defaultdict, deque
@@ -54,13 +55,17 @@ class XdfRecording:
     def __post_init__(self) -> None:
         self.sample_count = sum(stream.count for stream in self.eeg)
         self.files = [self.path]
-        self.has_log_columns = self.is_session
-        """A session's markers hold whatever a log gave them."""
+        self.has_log_columns = False
         self._warnings: list[str] = []
         if not all(stream.is_closed for stream in (self.eeg + self.markers if self.is_session else self.eeg[-1:])):
             self._warnings.append(
                 f"It was cut short by a crash or in copying, or is still being recorded. {READ_AS_FAR}"
             )
+
+    @property
+    def marks(self) -> list[tuple[float, str]]:
+        """Each marker's stamp and label, in another program's file."""
+        return [] if self.is_session else [(each.stamp, each.label) for _, sent in self._sent for each in sent]
 
     @property
     def shared_labels(self) -> dict[str, str]:
@@ -103,20 +108,19 @@ class XdfRecording:
         return [StatusEvent(code="file", message=f"{self.path.name}: {warning}") for warning in self._warnings]
 
     def _by_stamp(self) -> Iterator[Batch]:
-        markers = [marker for _, own in self._sent for marker in own]
-        waiting = deque(sorted(markers, key=lambda marker: np.nan_to_num(marker.stamp)))
+        waiting = deque(heapq.merge(*(_with_due_times(sent) for _, sent in self._sent), key=lambda entry: entry[0]))
         pieces, left, length = _Pieces(self.layout), self.sample_count, batch_length(self.layout)
         pieces.notices = self._notices()
         for _, samples, stamps in self._read(self.eeg):
             if left == self.sample_count and waiting and len(stamps):
-                pieces.notices += _clock_notices(waiting, float(stamps[0]))
+                pieces.notices += _clock_notices([marker for _, marker in waiting], float(stamps[0]))
             for start in range(0, len(stamps), length):
                 part = stamps[start : start + length]
                 pieces.add(samples[start : start + length], part)
                 left -= len(part)
                 if pieces.is_full or not left:
-                    while waiting and (waiting[0].stamp <= part[-1] + 1 or not left):
-                        pieces.markers.append(waiting.popleft())
+                    while waiting and (not waiting[0][0] > part[-1] + 1 or not left):
+                        pieces.markers.append(waiting.popleft()[1])
                     yield pieces.take()
             if left <= 0:
                 return
@@ -187,7 +191,13 @@ class _Pieces:
         self.count = 0
 
 
-def _clock_notices(markers: deque[Marker], start: float) -> list[StatusEvent]:
+def _with_due_times(markers: list[Marker]) -> Iterator[tuple[float, Marker]]:
+    """Markers keep their order, which shows where their clock stepped back. So each is due with any that follows it."""
+    due = np.fmin.accumulate([marker.stamp for marker in reversed(markers)])[::-1]
+    return zip(due.tolist(), markers, strict=True)
+
+
+def _clock_notices(markers: list[Marker], start: float) -> list[StatusEvent]:
     if all(abs(marker.stamp - start) > _OTHER_CLOCK for marker in markers):
         message = (
             "The markers and the EEG were stamped by different clocks, and the file does not say how they relate, so "

@@ -1,4 +1,4 @@
-"""What is particular to BrainVision, EDF, EEGLAB, FIF and the tables of BIDS."""
+"""What is particular to BrainVision, EDF, EEGLAB and FIF."""
 
 import edfio
 import h5py
@@ -8,10 +8,8 @@ import pytest
 from scipy.io import loadmat, savemat
 
 from rewp.common.errors import InputError
-from rewp.engine.engine import Engine
-from rewp.schema.markers import MarkerFields
+from rewp.schema.rigs import Rig
 from rewp.streams.files import find_recordings, open_recording
-from rewp.streams.record import play
 from rewp.streams.runs import open_runs
 from support.recordings import (
     NAMES,
@@ -273,33 +271,27 @@ def test_split_fif_is_one_recording_inside_its_folder(tmp_path):
         open_recording(path, within=folder)
 
 
-def test_bids_tables(tmp_path):
-    path = write_edf(tmp_path / "sub-1_task-x_eeg.edf", noise(), [(5, "stale")])
-    events = tmp_path / "sub-1_task-x_events.tsv"
-    rows = [
-        "onset duration trial_type value",
-        "1 0 win 31",
-        "2.004 n/a cue 11",
-        "3 0 cue 12.0",
-        "4 0 n/a 9",
-        "5 0 10 2",
-        "n/a 0 win 31",
-    ]
-    events.write_text("\n".join(rows).replace(" ", "\t"), encoding="utf-8")
-    (tmp_path / "sub-1_task-x_channels.tsv").write_text("name\ttype\nFz\tVEOG\nCz\tn/a\n", encoding="utf-8")
-    assert marked(read_all(path)) == [(250, "win/31"), (501, "cue/11"), (750, "cue/12"), (1000, "9"), (1250, "10")]
-    for label in ("win", "31", "win/31"):
-        engine = Engine(RATE, NAMES[1:], {label: MarkerFields(event="feedback")})
-        assert [event.onset for event in play(engine, open_runs([path])) if event.type == "trial"] == [1]
-    assert open_runs([path])[0].channels == NAMES[1:]
-    events.write_text("onset\ttrial_type\n1000\twin\n", encoding="utf-8")
-    with pytest.raises(InputError, match=r"events\.tsv lie past the end"):
-        open_recording(path)
+def test_erplabs_boundary_code_is_a_break(tmp_path):
+    assert jumps(read_all(write_eeglab(tmp_path / "run.set", noise(), [(999.5, -99.0), (1200, 31.0)]))) == {1000: 1}
 
 
-def test_a_bare_events_table_belongs_only_to_a_lone_recording(tmp_path):
-    path = write_edf(tmp_path / "a.edf", noise(), [(5, "own")])
-    (tmp_path / "events.tsv").write_text("onset\tvalue\n1\t31\n", encoding="utf-8")
-    assert marked(read_all(path)) == [(250, "31")]
-    write_edf(tmp_path / "b.edf", noise())
-    assert marked(read_all(path)) == [(5, "own")]
+def test_a_rigs_unit_speaks_of_the_files_own_numbers(tmp_path, header):
+    for path in (header, write_edf(tmp_path / "run.edf", noise())):
+        (run,) = open_runs([path], Rig(unit="mV"))
+        np.testing.assert_allclose(joined(run.batches()).samples, noise() * 1000)
+
+
+def test_a_faster_signal_does_not_resample_the_eeg(tmp_path):
+    signals = [edfio.EdfSignal(noise()[:, at], RATE, label=name) for at, name in enumerate(NAMES)]
+    edfio.Edf([*signals, edfio.EdfSignal(noise(10_000)[:, 0], 1000, label="Audio")]).write(tmp_path / "run.edf")
+    np.testing.assert_allclose(read_all(tmp_path / "run.edf").samples, noise(), atol=2e-3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_brainvision_text_in_each_encoding(header, encoding):
+    add_markers(header, "Mk2=Comment,gagné,1001,1,0\n")
+    edit(header, "[Comment]", "[Coordinates]\nCh1=0,0,0\n[Comment]\nChannels\n#  Name\n1  Old name\n")
+    for path in (header, header.with_suffix(".vmrk")):
+        path.write_bytes(path.read_text(encoding="utf-8").replace("\n", "\r\n").encode(encoding))
+    (run,) = open_runs([header])
+    assert (run.channels, marked(joined(run.batches()))[1]) == (NAMES, (1000, "Comment/gagné"))

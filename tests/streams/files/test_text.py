@@ -1,4 +1,5 @@
 import re
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
 from rewp.streams.files import open_recording
+from rewp.streams.files.text import reader
 from rewp.streams.files.text.stamps import GapFinder
-from support.recordings import RATE, jumps, marked, noise, read_all, write_muse, write_openbci
+from support.recordings import RATE, joined, jumps, marked, noise, read_all, write_muse, write_openbci
 
 SAVED_AS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -128,3 +130,106 @@ def test_openbci_columns_go_by_name(tmp_path):
     path.write_text("\n".join(line for line in lines if not line[0].isdigit()), encoding="utf-8")
     with pytest.raises(InputError, match="no samples"):
         open_recording(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_label_far_into_a_long_file_keeps_its_accents(tmp_path, encoding):
+    path = write_muse(tmp_path / "run.csv", noise(), [(2400, "gagné")])
+    path.write_bytes(path.read_text(encoding="utf-8").encode(encoding))
+    assert path.stat().st_size > 1 << 16
+    assert marked(read_all(path)) == [(2400, "gagné")]
+
+
+def test_a_file_longer_than_one_piece_and_than_what_is_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_PIECE", 5000)
+    monkeypatch.setattr(reader, "_IN_MEMORY", 20_000)
+    recording = open_recording(write_muse(tmp_path / "run.csv", noise(), [(at, 7) for at in range(100, 400)]))
+    for whole in (joined(recording.batches()), joined(recording.batches())):
+        np.testing.assert_array_equal(whole.samples, noise())
+        assert marked(whole) == [(100, "7")]
+
+
+@pytest.mark.parametrize("first", [3, 1500])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_the_marker_column_that_muselsl_adds_later_has_no_name(tmp_path, first, columns):
+    path = write_muse(tmp_path / "run.csv", noise(), [(first + 5, 2), (2000, 1)])
+    lines = path.read_text(encoding="utf-8").splitlines()
+    rows = [line.rpartition(",")[0] if at <= first else line + ",0" * (columns - 1) for at, line in enumerate(lines)]
+    path.write_text("\n".join([*rows, ""]), encoding="utf-8")
+    whole = read_all(path)
+    np.testing.assert_array_equal(whole.samples, noise())
+    assert marked(whole) == [(first + 5, "2"), (2000, "1")]
+
+
+def test_a_stray_cell_is_no_marker(tmp_path):
+    path = write_muse(tmp_path / "run.csv", noise())
+    lines = path.read_text(encoding="utf-8").splitlines()
+    lines[2000] = lines[2000].replace(",", ",,", 1)
+    path.write_text("\n".join(lines), encoding="utf-8")
+    with pytest.raises(InputError, match="Line 2001 has more cells"):
+        open_recording(path)
+
+
+def test_stamps_overrule_a_wrong_rate_in_the_header(tmp_path):
+    path = write_openbci(tmp_path / "a.txt", noise(), [(500, 31)])
+    path.write_bytes(path.read_bytes().replace(b"= 250 Hz", b"= 125 Hz"))
+    whole = read_all(path)
+    assert whole.markers[0].stamp == 2
+    assert "125 Hz, but its stamps show 250 Hz" in whole.notices[0].message
+
+
+def test_lost_packets_are_no_other_rate(tmp_path):
+    kept = np.flatnonzero(np.arange(2500) % 5)
+    path = write_openbci(tmp_path / "a.txt", noise())
+    lines = path.read_text(encoding="utf-8").splitlines()
+    path.write_text("\n".join([*lines[:4], *(lines[4 + at] for at in kept), ""]), encoding="utf-8")
+    assert open_recording(path).layout.rate == 250
+
+
+def test_old_openbci_files_with_decimal_commas(tmp_path):
+    rows = [
+        ", ".join([str(at % 256), *(f"{v:.2f}".replace(".", ",") for v in [*row, 0, 0, 0])])
+        for at, row in enumerate(noise(300, 8))
+    ]
+    path = tmp_path / "old.txt"
+    path.write_text("\n".join(["%OpenBCI Raw EEG Data", "%Sample Rate = 250,0 Hz", *rows]), encoding="utf-8")
+    np.testing.assert_array_equal(read_all(path).samples, np.pad(noise(300, 8), [(0, 0), (0, 3)]))
+    path.write_bytes(path.read_bytes().replace(b", ", b","))
+    with pytest.raises(InputError, match="commas both as decimal marks"):
+        open_recording(path)
+
+
+@pytest.mark.parametrize("rate", ["128", "eeg_128;mot_32"])
+def test_emotivpro(tmp_path, rate):
+    names = "Timestamp,OriginalTimestamp,EEG.Counter,EEG.Interpolated,EEG.AF3,EEG.T7,EEG.Pz,EEG.T8,EEG.RawCq"
+    rows = [f"title:a, start timestamp:1700000000.0, headset type:INSIGHT, sampling rate:{rate}, version:2.1"]
+    rows.append(f"{names},MarkerIndex,MarkerType,MarkerValueInt,EEG.MarkerHardware,CQ.AF3,POW.AF3.Theta")
+    for at, row in enumerate(noise(600) + 4200):
+        cells = [1.7e9 + at / 128] * 2 + [at % 128, int(at == 50), *row, 500, *([1, 1, 31] if at == 300 else [""] * 3)]
+        rows.append(",".join(map(str, [*cells, 0, 4, ""])))
+    (tmp_path / "a.csv").write_text("\n".join(rows), encoding="utf-8")
+    recording, eeg = open_recording(tmp_path / "a.csv"), noise(600) + 4200
+    eeg[50] = np.nan
+    assert [channel.name for channel in recording.layout.channels] == ["AF3", "T7", "Pz", "T8"]
+    np.testing.assert_array_equal(joined(recording.batches()).samples, eeg)
+    assert (recording.layout.rate, marked(joined(recording.batches()))) == (128, [(300, "31")])
+
+
+def mind_monitor(path, period):
+    rows = ["TimeStamp,Delta_TP9,RAW_TP9,RAW_AF7,RAW_AF8,RAW_TP10,AUX_RIGHT,HSI_TP9,Battery,Elements"]
+    for at, row in enumerate(noise(1500) + 800):
+        stamp = f"{datetime(2024, 1, 1, 23, 59, 58) + timedelta(seconds=at * period):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+        rows += [f"{stamp},,,,,,,,,/muse/event/connected"] * (at == 0)
+        rows += [f"{stamp},0.5,{','.join(map(str, row))},800,1,80", *[f"{stamp},,,,,,,,,/Marker/1"] * (at == 700)]
+    path.write_text("\n".join([*rows, ""]), encoding="utf-8")
+    return path
+
+
+def test_mind_monitor(tmp_path):
+    recording = open_recording(mind_monitor(tmp_path / "a.csv", 1 / 256))
+    whole = joined(recording.batches())
+    assert [channel.name for channel in recording.layout.channels] == ["TP9", "AF7", "AF8", "TP10"]
+    np.testing.assert_array_equal(whole.samples, noise(1500) + 800)
+    assert (marked(whole), jumps(whole, 256)) == ([(0, "/muse/event/connected"), (700, "/Marker/1")], {})
+    with pytest.raises(InputError, match="interval to Constant"):
+        open_recording(mind_monitor(tmp_path / "b.csv", 1))

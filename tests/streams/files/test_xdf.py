@@ -1,7 +1,9 @@
 import errno
 import gzip
 import os
+import re
 import stat
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -11,11 +13,13 @@ from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
 from rewp.engine.marker import Marker
+from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
 from rewp.streams.files import open_recording
 from rewp.streams.files.xdf import writer as xdf_writer
 from rewp.streams.files.xdf.chunks import BOUNDARY
 from rewp.streams.files.xdf.writer import XdfWriter, append
+from rewp.streams.runs import open_runs
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import (
     NAMES,
@@ -222,3 +226,85 @@ def test_a_later_format_is_refused(tmp_path, monkeypatch):
     record(tmp_path / "run.xdf").close()
     with pytest.raises(InputError, match="newer rewp"):
         open_recording(tmp_path / "run.xdf")
+
+
+def two_marker_streams(path, task, buttons, names=("Task", "Buttons")):
+    chunks = [*eeg_stream(1), xdf_header(2, names[0], "Markers"), xdf_header(3, names[1], "Markers")]
+    for number, sent in ((2, task), (3, buttons)):
+        chunks += [xdf_samples(number, [label], [stamp]) for stamp, label in sent]
+    return write_xdf_chunks(path, chunks)
+
+
+def test_two_streams_that_share_a_code_need_a_choice(tmp_path):
+    path = two_marker_streams(tmp_path / "run.xdf", [(0.5, "1"), (1.5, "2")], [(0.2, "1")])
+    with pytest.raises(InputError, match=r"Task \(#2\) and Buttons \(#3\) both send '1'.*run\.xdf#Task"):
+        open_runs([path], marker_map={"1": MarkerFields(event="feedback")})
+    assert open_runs([path], marker_map={"2": MarkerFields(event="feedback")})
+    for source, rig in [(f"{path}#Task", None), (f"{path}#Amp#2", None), (path, Rig(marker_streams=["Task"]))]:
+        assert joined(open_runs([source], rig)[0].batches()).markers == [Marker("1", 0.5), Marker("2", 1.5)]
+    with pytest.raises(InputError, match="no stream 'Tusk'"):
+        open_recording(f"{path}#Tusk")
+
+
+def test_a_second_route_and_a_restarted_task_share_no_codes(tmp_path):
+    assert open_runs([two_marker_streams(tmp_path / "a.xdf", [(0.5, "1")], [(0.51, "1")])])
+    assert open_runs([two_marker_streams(tmp_path / "b.xdf", [(0.5, "1")], [(1.5, "1")], ("Task", "Task"))])
+
+
+@pytest.mark.parametrize("around", ["<channels>{}</channels>", "{}"], ids=["brainamp", "nic"])
+def test_counts_are_scaled_wherever_the_channels_stand(tmp_path, around):
+    channel = "<channel><name>{}</name><unit>INT_16</unit><scalingfactor>0.25</scalingfactor></channel>"
+    fields = "<type>EEG</type><channel_count>4</channel_count><nominal_srate>250</nominal_srate>"
+    desc = around.format("".join(map(channel.format, NAMES)))
+    header = xdf_chunk(
+        2, 1, f"<info>{fields}<channel_format>float32</channel_format><desc>{desc}</desc></info>".encode()
+    )
+    path = write_xdf_chunks(tmp_path / "run.xdf", [header, xdf_samples(1, 4 * noise(500), np.arange(500) / RATE)])
+    (run,) = open_runs([path])
+    assert run.channels == NAMES
+    np.testing.assert_array_equal(joined(run.batches()).samples, noise(500))
+
+
+def test_stamps_overrule_a_wrong_rate(tmp_path):
+    chunks = [xdf_header(1, "Amp", "EEG", 125, NAMES, "float32"), eeg_stream(1)[1], xdf_chunk(6, 1, b"<info/>")]
+    recording = open_recording(write_xdf_chunks(tmp_path / "run.xdf", chunks))
+    assert recording.layout.rate == 250
+    assert "125 Hz, but its stamps show 250 Hz" in next(recording.batches()).notices[0].message
+
+
+@pytest.mark.parametrize(
+    ("declared", "size", "rig", "written"),
+    [
+        ("microvolts", 1e-6, None, "volts"),
+        ("V", 1, None, "microvolts"),
+        ("", 1, None, "microvolts"),
+        ("uV", 1e-3, Rig(unit="mV"), "millivolts"),
+    ],
+)
+def test_a_session_declares_true_units(tmp_path, declared, size, rig, written):
+    layout = Layout(RATE, (*(Channel(name, unit=declared) for name in NAMES), Channel("Status")), "Amp", "Data")
+    eeg = np.r_[np.zeros((500, 4)), noise(500)]
+    writer = XdfWriter(tmp_path / "run.xdf", layout, rig)
+    # The stream is declared while the signal is still flat.
+    for part in np.array_split(np.arange(1000), 20):
+        writer.write(Batch(np.pad(eeg[part] * size, [(0, 0), (0, 1)]), part / RATE))
+        writer.flush()
+    writer.close()
+    (stream,), header = pyxdf.load_xdf(tmp_path / "run.xdf")
+    channels = stream["info"]["desc"][0]["channels"][0]["channel"]
+    assert (stream["info"]["type"], channels[0]["type"], channels[0]["unit"]) == (["EEG"], ["EEG"], [written])
+    assert channels[-1]["type"] == ["Stim"]
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\+0000", header["info"]["datetime"][0])
+    (run,) = open_runs([tmp_path / "run.xdf"])
+    np.testing.assert_allclose(joined(run.batches()).samples, eeg[: len(joined(run.batches()).stamps)])
+    assert abs(datetime.now(UTC) - run.started).total_seconds() < 600
+
+
+def test_a_session_that_was_cut_short_says_so(tmp_path):
+    path = tmp_path / "run.xdf"
+    record(path).close()
+    data = path.read_bytes()
+    assert read_all(path).notices == []
+    for size in (len(data) - 7, len(data) // 2):
+        path.write_bytes(data[:size])
+        assert "cut short" in read_all(path).notices[0].message
