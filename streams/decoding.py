@@ -48,7 +48,7 @@ def decoded_events(
         first.rate,
         first.channels,
         setup.marker_map,
-        decoder=Decoder(first.channels, model, adapt=adapt),
+        decoder=Decoder(first.channels, model, adapt=adapt, rewp=setup.rewp),
         participant=ParticipantModel(learner=learner, rewards=rewards),
     )
     yield from play(engine, runs)

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from rewp import decode
 from rewp.calibration.summary import describe
 from rewp.common.errors import InputError
 from rewp.decoders.decoder import Decoder
 from rewp.schema.neural import RewpSettings
 from rewp.streams.marker_file import read_setup
+from rewp.streams.simulator.files import write_simulation
 from support.heads import CAP, fit, session, trials
 
 OWN = RewpSettings(sites=["Fz", "Cz"], window=(0.24, 0.34), reference=["Oz"])
@@ -74,3 +76,13 @@ def test_settings_that_cannot_be_met_are_refused(tmp_path, table, message):
     (path := tmp_path / "markers.toml").write_text(f"[rewp]\n{table}", encoding="utf-8")
     with pytest.raises(InputError, match=message):
         Decoder(CAP, rewp=read_setup(path).rewp)
+
+
+def test_decoding_a_recording_takes_the_marker_files_settings(tmp_path):
+    runs, markers = write_simulation(tmp_path, runs=1, trials=4, channels=4, rate=128), tmp_path / "markers.toml"
+    text, found = markers.read_text(encoding="utf-8"), []
+    for site, reference in (("Fz", "Pz"), ("Pz", "Fz")):
+        markers.write_text(f'{text}\n[rewp]\nsites = "{site}"\nreference = "{reference}"', encoding="utf-8")
+        found.append([event.rewp_uv for event in decode(runs, markers) if event.type == "trial"])
+    assert found[0] == pytest.approx(-np.array(found[1]))
+    assert np.abs(found[0]).min() > 0
