@@ -67,7 +67,7 @@ def stored_session(data: Path, session_id: str, markers: Path | None = None) -> 
         stored = store.events_after(session_id, 0, store.last_seq(session_id))
     given, request = read_setup(markers), record.state.request
     runs = open_session_runs(recorded_files(folder, record), one_map=given.marker_map or None)
-    rewp = given.rewp if given.rewp.model_fields_set else getattr(request, "rewp", None) or given.rewp
+    rewp = given.rewp if given.rewp.model_fields_set else request.rewp or given.rewp
     setup = replace(given, marker_map=given.marker_map or request.marker_map, rewp=rewp)
     trials = settled_trials(EVENT.validate_json(event.body) for event in stored if event.type == "trial")
     return record.state.participant, Dataset(runs, setup), trials
