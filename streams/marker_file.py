@@ -72,6 +72,8 @@ def is_marker_map(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".json", ".csv", ".tsv", ".txt") or path.stat().st_size > 4 * MAX_JSON_BYTES:
         return suffix == ".toml"
+    if path.name.lower().endswith("_eeg.json"):
+        return False  # The sidecar of an export names the map that was used.
     try:
         text = read_text(path)
     except InputError:

@@ -5,7 +5,7 @@ from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
 from ...decoders.methods import METHODS
-from ...schema.jobs import Calibration, CalibrationRequest, Output, ReportRequest, UploadChanges
+from ...schema.jobs import Calibration, CalibrationRequest, ExportRequest, Output, ReportRequest, UploadChanges
 from ...schema.limits import MAX_UPLOAD_FILES
 from .context import Paging, Running, returns
 from .library import FILES, form_fields, store_upload
@@ -82,6 +82,12 @@ def report_file(service: Running, id: str, name: str) -> Response:
 @router.delete("/reports/{id}", tags=["reports"], status_code=204)
 def delete_report(service: Running, id: str) -> None:
     service.jobs.delete("report", id)
+
+
+@router.post("/exports", tags=["exports"], status_code=202)
+def start_export(service: Running, request: ExportRequest) -> Output:
+    """A stored session's export also has the estimates that it gave live."""
+    return service.jobs.export(request)
 
 
 @router.get("/exports", tags=["exports"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...common.errors import InputError, NotFoundError
-from ...schema.jobs import DataRequest
+from ...schema.jobs import DataRequest, ExportRequest
 from ...schema.markers import MarkerMap
 from ...schema.neural import RewpSettings
 from ...schema.sessions import UNNAMED
@@ -42,6 +42,8 @@ class JobSource:
     """The person's row of participants.tsv."""
     one_map: MarkerMap | None = None
     """A map that the request gives for a whole session, in place of those that it ran with."""
+    trials: Sequence[str] = ()
+    """For an export, the JSON of the trials that a session sent."""
 
     def runs(self) -> list[Run]:
         if isinstance(self.files, UploadFiles):
@@ -61,18 +63,23 @@ class PersonData:
     def name(self) -> str:
         return self.participant or self.sources[0].name
 
-    def open(self, eyes: Run | None = None) -> Dataset:
-        """Open the runs. A run's session is its BIDS label, or else the number of its source, counted from 1."""
+    def number_of(self, source: JobSource) -> str | None:
+        """Which of this person's sessions or uploads it is, counted from 1. None if there is only one."""
+        ids = list(dict.fromkeys(each.id for each in self.sources))
+        return str(ids.index(source.id) + 1) if len(ids) > 1 else None
+
+    def open(self) -> Dataset:
+        """Open the runs. A run's session is its BIDS label, or else its source's number."""
         runs: list[Run] = []
         sessions: list[str | None] = []
-        for number, source in enumerate(self.sources, 1):
+        for source in self.sources:
             for run in source.runs():
                 channels = runs[0].channels if runs else run.channels
                 channel_order(channels, run.channels, f"{run.path.name} of {source.id}")
                 runs.append(replace(run, channels=channels))
-                sessions.append(entities(run.path).get("ses") or (str(number) if len(self.sources) > 1 else None))
+                sessions.append(entities(run.path).get("ses") or self.number_of(source))
         columns = {name: value for source in self.sources for name, value in source.columns.items()}
-        return Dataset(runs, self.setup, eyes, sessions, columns)
+        return Dataset(runs, self.setup, sessions=sessions, columns=columns)
 
 
 class Inputs:
@@ -84,10 +91,15 @@ class Inputs:
     def people(self, request: DataRequest) -> list[PersonData]:
         """The request's data by participant. Data without a code counts as one person's, if no more are named."""
         sources = [replace(self._session(id), one_map=request.marker_map) for id in dict.fromkeys(request.sessions)]
+        if isinstance(request, ExportRequest):
+            sources = [replace(each, trials=list(self._sessions.events(each.id).bodies("trial"))) for each in sources]
         sources += [source for id in dict.fromkeys(request.recordings) for source in self._upload(id, request)]
+        keeps_tasks_apart = isinstance(request, ExportRequest) and request.format == "bids"
+        if request.task or not keeps_tasks_apart:
+            sources = _of_tasks(sources, request.task)
         given = {name: getattr(request, name, None) for name in ("marker_map", "rig", "rewp", "report")}
         given = {name: value for name, value in given.items() if value is not None}
-        sources = [replace(source, setup=replace(source.setup, **given)) for source in _of_tasks(sources, request.task)]
+        sources = [replace(source, setup=replace(source.setup, **given)) for source in sources]
         settings = {name: _agreed(sources, name) for name in ("rewp", "report")}
 
         names = list(dict.fromkeys(source.participant for source in sources if source.participant))
@@ -136,8 +148,7 @@ class Inputs:
     def _upload(self, id: str, request: DataRequest) -> Iterator[JobSource]:
         """One source for each person and task that the BIDS names of an upload's files tell apart."""
         whole = self._whole_upload(id)
-        tasks = sorted({entities(path).get("task", "") for path in whole.paths} - {""})
-        study = find_study(whole.paths, tasks=tasks, sessions=request.ses)
+        study = find_study(whole.paths, sessions=request.ses, any_tasks=True)
         for person in study.people:
             has_label = any("sub" in entities(path) for path in person.paths)
             participant = person.name if study.is_group else whole.participant or (person.name if has_label else None)
@@ -149,7 +160,7 @@ def one_person(people: Sequence[PersonData]) -> PersonData:
     if len(people) > 1:
         raise InputError(
             f"These data are of {len(people)} participants, among them {people[0].name!r} and {people[1].name!r}. "
-            "Give those of one. A model can learn from other people through `priors`."
+            "A model or a file of epochs is of one person. Give only their data."
         )
     return people[0]
 

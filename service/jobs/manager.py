@@ -71,6 +71,9 @@ class Jobs:
     def report(self, request: ReportRequest) -> Output:
         return self._start_output("report", request, work.report)
 
+    def export(self, request: ExportRequest) -> Output:
+        return self._start_output("export", request, work.export)
+
     def get(self, kind: str, id: str, shape: type[SomeJob]) -> SomeJob:
         if isinstance(job := self._unsaved.get((kind, id)), shape):
             return job
