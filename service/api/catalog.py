@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query, Request, Response
 
 from ...schema.catalog import ParticipantData, ParticipantSummary, SavedSetup, SetupRequest, TaskToken
 from ...schema.sessions import SessionState
-from .context import Paging, Running, attachment, json_list
+from .context import CurrentService, Paging, attachment, json_list
 
 Status = Literal["running", "paused", "stopped", "interrupted", "failed"]
 
@@ -15,7 +15,7 @@ router = APIRouter(prefix="/v1")
 
 @router.get("/sessions", tags=["sessions"], response_model=list[SessionState])
 def list_sessions(
-    service: Running,
+    service: CurrentService,
     page: Paging,
     participant: str | None = None,
     search: Annotated[str, Query(description="A part of the participant's code, in any case.")] = "",
@@ -28,64 +28,64 @@ def list_sessions(
 
 
 @router.delete("/sessions/{id}", tags=["sessions"], status_code=204)
-def delete_session(service: Running, id: str) -> None:
+def delete_session(service: CurrentService, id: str) -> None:
     """Removes its events, recordings, reports and exports. Models, and whatever its `same_eeg` names, stay."""
     service.deletion.session(id)
 
 
 @router.get("/sessions/{id}/task_token", tags=["sessions"])
-def task_token(service: Running, request: Request, id: str) -> TaskToken:
+def task_token(service: CurrentService, request: Request, id: str) -> TaskToken:
     """The token to put in a participant's link. It stays the same for as long as the service's own token does."""
     session, credentials = service.sessions.state(id).id, request.app.state.credentials
     return TaskToken(token=credentials.task_token(session) if credentials else None)
 
 
 @router.get("/participants", tags=["participants"])
-def list_participants(service: Running, page: Paging, search: str = "") -> list[ParticipantSummary]:
+def list_participants(service: CurrentService, page: Paging, search: str = "") -> list[ParticipantSummary]:
     """The most recently seen first. `search` is a part of their code, in any case."""
     return list(page(service.participants.summaries(search)))
 
 
 @router.get("/participants/{name:path}", tags=["participants"])
-def participant(service: Running, name: str) -> ParticipantData:
+def participant(service: CurrentService, name: str) -> ParticipantData:
     return service.participants.data(name)
 
 
 @router.delete("/participants/{name:path}", tags=["participants"], status_code=204)
-def delete_participant(service: Running, name: str) -> None:
+def delete_participant(service: CurrentService, name: str) -> None:
     """Removes all that GET lists, with its reports and exports. If any of it is in use, nothing is removed."""
     service.deletion.participant(service.participants.belongings(name))
 
 
 @router.post("/setups", tags=["set-ups"], status_code=201)
-def save_setup(service: Running, setup: SetupRequest) -> SavedSetup:
+def save_setup(service: CurrentService, setup: SetupRequest) -> SavedSetup:
     """This also imports a set-up: send its exported file as the body."""
     return service.setups.save(setup)
 
 
 @router.get("/setups", tags=["set-ups"], response_model=list[SavedSetup])
-def list_setups(service: Running) -> Response:
+def list_setups(service: CurrentService) -> Response:
     """Newest first."""
     return json_list(service.listing.documents("setup", service.store.ids("setup")))
 
 
 @router.get("/setups/{id}", tags=["set-ups"])
-def setup(service: Running, id: str) -> SavedSetup:
+def setup(service: CurrentService, id: str) -> SavedSetup:
     return service.setups.get(id)
 
 
 @router.put("/setups/{id}", tags=["set-ups"])
-def replace_setup(service: Running, id: str, setup: SetupRequest) -> SavedSetup:
+def replace_setup(service: CurrentService, id: str, setup: SetupRequest) -> SavedSetup:
     return service.setups.save(setup, id)
 
 
 @router.delete("/setups/{id}", tags=["set-ups"], status_code=204)
-def delete_setup(service: Running, id: str) -> None:
+def delete_setup(service: CurrentService, id: str) -> None:
     service.setups.delete(id)
 
 
 @router.get("/setups/{id}/file", tags=["set-ups"], response_model=SetupRequest)
-def export_setup(service: Running, id: str) -> Response:
+def export_setup(service: CurrentService, id: str) -> Response:
     saved = service.setups.get(id)
     file = SetupRequest.model_validate({"format": 1, "name": saved.name, "request": saved.request})
     text = file.model_dump_json(exclude_unset=True, indent=2)
@@ -94,7 +94,9 @@ def export_setup(service: Running, id: str) -> Response:
 
 @router.post("/setups/{id}/sessions", tags=["set-ups"], status_code=201)
 def open_from_setup(
-    service: Running, id: str, changes: Annotated[dict[str, Any] | None, Body(examples=[{"participant": "p01"}])] = None
+    service: CurrentService,
+    id: str,
+    changes: Annotated[dict[str, Any] | None, Body(examples=[{"participant": "p01"}])] = None,
 ) -> SessionState:
     """Opens a session. Each field of the body, such as `participant`, replaces the set-up's field of that name."""
     return service.sessions.open(service.setups.request(id, changes or {}))

@@ -39,7 +39,7 @@ async def _page(
     return Page(limit, offset)
 
 
-Running = Annotated[Service, Depends(_service)]
+CurrentService = Annotated[Service, Depends(_service)]
 Paging = Annotated[Page, Depends(_page)]
 
 

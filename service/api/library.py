@@ -21,7 +21,7 @@ from ...schema.sessions import SameEeg
 from ...streams.marker_file import read_setup
 from ..service import Service
 from ..storage.library import plain_name
-from .context import Paging, Running, attachment, json_list, returns
+from .context import CurrentService, Paging, attachment, json_list, returns
 
 FILES = {
     "multipart/form-data": {
@@ -44,7 +44,7 @@ router = APIRouter(prefix="/v1")
 
 @router.post("/models", tags=["models"], status_code=201, openapi_extra={"requestBody": {"content": BINARY}})
 async def upload_model(
-    service: Running,
+    service: CurrentService,
     request: Request,
     name: Annotated[str | None, Query(max_length=MAX_NAME)] = None,
     participant: Name | None = None,
@@ -54,37 +54,37 @@ async def upload_model(
 
 
 @router.get("/models", tags=["models"], response_model=list[StoredModel])
-def list_models(service: Running, page: Paging, participant: str | None = None, brief: bool = False) -> Response:
+def list_models(service: CurrentService, page: Paging, participant: str | None = None, brief: bool = False) -> Response:
     """Newest first. `brief` leaves out the scalp patterns and the calibration curve."""
     ids = page(service.store.ids("model", participant=participant))
     return json_list(service.listing.documents("model", ids, brief))
 
 
 @router.get("/models/{id}", tags=["models"])
-def model(service: Running, id: str) -> StoredModel:
+def model(service: CurrentService, id: str) -> StoredModel:
     return service.library.model(id)
 
 
 @router.get("/models/{id}/file", tags=["models"], response_class=Response, responses=returns(*BINARY))
-def model_file(service: Running, id: str) -> Response:
+def model_file(service: CurrentService, id: str) -> Response:
     return Response(service.library.model_file(id), media_type=next(iter(BINARY)), headers=attachment(f"{id}.rewp"))
 
 
 @router.get("/models/{id}/figure", tags=["models"], response_class=Response, responses=returns("image/png"))
-def model_figure(service: Running, id: str) -> Response:
+def model_figure(service: CurrentService, id: str) -> Response:
     """The calibration's summary."""
     headers = {"Cache-Control": "private, max-age=86400"}
     return Response(service.library.figure(id), media_type="image/png", headers=headers)
 
 
 @router.delete("/models/{id}", tags=["models"], status_code=204)
-def delete_model(service: Running, id: str) -> None:
+def delete_model(service: CurrentService, id: str) -> None:
     """Sessions keep their own copy."""
     service.library.delete_model(id)
 
 
 @router.post("/recordings", tags=["recordings"], status_code=201, openapi_extra=TAKES_FILES)
-async def upload_recordings(service: Running, request: Request) -> Upload:
+async def upload_recordings(service: CurrentService, request: Request) -> Upload:
     """All parts of the runs, or a zip of them. A marker file and the task's logs may be among them.
 
     The fields that PATCH takes may be sent as form fields, with objects written as JSON.
@@ -94,28 +94,28 @@ async def upload_recordings(service: Running, request: Request) -> Upload:
 
 
 @router.get("/recordings", tags=["recordings"], response_model=list[Upload])
-def list_recordings(service: Running, page: Paging, participant: str | None = None) -> Response:
+def list_recordings(service: CurrentService, page: Paging, participant: str | None = None) -> Response:
     """Newest first."""
     ids = page(service.store.ids("recording", participant=participant))
     return json_list(service.listing.documents("recording", ids))
 
 
 @router.get("/recordings/{id}", tags=["recordings"])
-def recordings(service: Running, id: str) -> Upload:
+def recordings(service: CurrentService, id: str) -> Upload:
     upload = service.library.upload(id)
     upload.same_eeg = SameEeg(sessions=[entry.id for entry in service.listing.entries(origin=id)])
     return upload
 
 
 @router.patch("/recordings/{id}", tags=["recordings"])
-def change_recordings(service: Running, id: str, changes: UploadChanges) -> Upload:
+def change_recordings(service: CurrentService, id: str, changes: UploadChanges) -> Upload:
     """Later replays, calibrations, reports and exports use what is saved here."""
     with service.usage.reading([id]):
         return service.library.change_upload(id, changes)
 
 
 @router.delete("/recordings/{id}", tags=["recordings"], status_code=204)
-def delete_recordings(service: Running, id: str) -> None:
+def delete_recordings(service: CurrentService, id: str) -> None:
     """Also removes its reports and exports. Sessions that replayed it keep their own copy of the EEG."""
     service.deletion.upload(id)
 

@@ -12,7 +12,7 @@ from ...schema.sessions import Clock, SessionState
 from ...streams.conditioning.rigs import presets
 from ...streams.lsl.discovery import list_streams
 from ..clock import now
-from .context import Running, returns
+from .context import CurrentService, returns
 
 router = APIRouter(tags=["service"])
 
@@ -33,7 +33,7 @@ async def clock() -> Clock:
 
 
 @router.get("/v1/streams")
-def streams_in_reach(service: Running) -> list[StreamInReach]:
+def streams_in_reach(service: CurrentService) -> list[StreamInReach]:
     """Looks for a second, and listens to each EEG stream for one more."""
     streams = list_streams()
     live = [state for state in service.listing.live_states().values() if state.status in ("running", "paused")]

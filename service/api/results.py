@@ -12,13 +12,13 @@ from ...schema.learner import Knowledge
 from ...schema.sessions import Averages
 from ..storage.export import log_csv, pieces, trials_csv, zipped
 from ..storage.recording_set import run_files
-from .context import Running, attachment, returns
+from .context import CurrentService, attachment, returns
 
 router = APIRouter(prefix="/v1/sessions/{id}", tags=["results"])
 
 
 @router.get("/trials", response_model=list[TrialEvent])
-def trials(service: Running, id: str) -> Response:
+def trials(service: CurrentService, id: str) -> Response:
     """A reward that came later, by an `outcome` marker, stands in its trial."""
     events = service.sessions.events(id)
     if events.latest("outcome"):
@@ -27,39 +27,39 @@ def trials(service: Running, id: str) -> Response:
 
 
 @router.get("/log", response_model=list[StatusEvent])
-def status_events(service: Running, id: str) -> Response:
+def status_events(service: CurrentService, id: str) -> Response:
     return _array(service.sessions.events(id).bodies("status"))
 
 
 @router.get("/trials.csv", response_class=Response, responses=returns("text/csv"))
-def trials_table(service: Running, id: str) -> Response:
+def trials_table(service: CurrentService, id: str) -> Response:
     events = list(service.sessions.events(id).parsed("trial", "outcome", "knowledge", "steering"))
     table = trials_csv(service.sessions.record(id), events)
     return Response(table, media_type="text/csv", headers=attachment(f"trials-{id}.csv"))
 
 
 @router.get("/log.csv", response_class=Response, responses=returns("text/csv"))
-def log_table(service: Running, id: str) -> Response:
+def log_table(service: CurrentService, id: str) -> Response:
     """The statuses and the notes, each with its time."""
     table = log_csv(service.sessions.events(id).parsed("trial", "status"))
     return Response(table, media_type="text/csv", headers=attachment(f"log-{id}.csv"))
 
 
 @router.get("/steering", response_model=list[SteeringEvent])
-def steering(service: Running, id: str) -> Response:
+def steering(service: CurrentService, id: str) -> Response:
     """For a task that the EEG steers, the posterior or the policy after each trial, and each decision."""
     return _array(service.sessions.events(id).bodies("steering"))
 
 
 @router.get("/knowledge")
-def knowledge(service: Running, id: str) -> Knowledge | None:
+def knowledge(service: CurrentService, id: str) -> Knowledge | None:
     """After the latest trial that had a stimulus and a choice."""
     body = service.sessions.events(id).latest("knowledge")
     return KnowledgeEvent.model_validate_json(body).knowledge if body else None
 
 
 @router.get("/averages")
-def averages(service: Running, id: str, channel: Annotated[list[str] | None, Query()] = None) -> Averages:
+def averages(service: CurrentService, id: str, channel: Annotated[list[str] | None, Query()] = None) -> Averages:
     if session := service.sessions.live.get(id):
         found = session.averages()
     else:
@@ -74,7 +74,7 @@ def averages(service: Running, id: str, channel: Annotated[list[str] | None, Que
 
 
 @router.get("/model", response_class=Response, responses=returns("application/octet-stream"))
-def decoder_as_it_stands(service: Running, id: str) -> Response:
+def decoder_as_it_stands(service: CurrentService, id: str) -> Response:
     session, saved = service.sessions.live.get(id), service.folder.session(service.sessions.state(id).id).last_model
     if session and (model := session.model()):
         file = model.to_bytes()
@@ -88,7 +88,7 @@ def decoder_as_it_stands(service: Running, id: str) -> Response:
 
 
 @router.get("/recording", response_class=Response, responses=returns("application/octet-stream", "application/zip"))
-def recording(service: Running, id: str) -> Response:
+def recording(service: CurrentService, id: str) -> Response:
     """An XDF file, or a zip of one for each run. On a full disk it includes what still waits in memory."""
     session = service.sessions.live.get(id)
     unsaved = session.recorder.contents() if session else {}

@@ -21,8 +21,8 @@ from ..service import Service
 from ..session.event_log import EventLog
 from ..session.live import LiveSession
 from ..session.views import Viewer
-from .context import Running
-from .outlet import Outlet
+from .context import CurrentService
+from .outgoing import OutgoingSocket
 from .problems import STATUSES
 
 TRACE_EVERY = 0.1
@@ -45,13 +45,17 @@ INGEST_TEXT: TypeAdapter[Ping | TypedMarker] = TypeAdapter(Annotated[Ping | Type
 
 @router.websocket("/events")
 async def events(
-    socket: WebSocket, service: Running, id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0, epochs: bool = False
+    socket: WebSocket,
+    service: CurrentService,
+    id: str,
+    after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
+    epochs: bool = False,
 ) -> None:
     async def work() -> None:
         source = await run_in_threadpool(service.sessions.events, id)
         with metrics.SUBSCRIBERS.track_inprogress():
-            outlet = Outlet(socket)
-            await outlet.run(_send_events(outlet, source, after, service.sessions.live.get(id) if epochs else None))
+            outgoing = OutgoingSocket(socket)
+            await outgoing.run(_send_events(outgoing, source, after, service.sessions.live.get(id) if epochs else None))
 
     await _serve(socket, service, id, work())
 
@@ -59,21 +63,21 @@ async def events(
 @router.websocket("/traces")
 async def traces(
     socket: WebSocket,
-    service: Running,
+    service: CurrentService,
     id: str,
     first: Annotated[int, Query(ge=0, le=MAX_STREAM_CHANNELS)] = 0,
     count: Annotated[int, Query(ge=0, le=MAX_STREAM_CHANNELS)] = 32,
 ) -> None:
     async def work() -> None:
         session = await run_in_threadpool(service.sessions.running, id)
-        outlet = Outlet(socket)
-        await outlet.run(_send_traces(outlet, session, Viewer(first, count)))
+        outgoing = OutgoingSocket(socket)
+        await outgoing.run(_send_traces(outgoing, session, Viewer(first, count)))
 
     await _serve(socket, service, id, work())
 
 
 @router.websocket("/ingest")
-async def ingest(socket: WebSocket, service: Running, id: str) -> None:
+async def ingest(socket: WebSocket, service: CurrentService, id: str) -> None:
     async def work() -> None:
         session = await run_in_threadpool(service.sessions.running, id)
         await socket.send_json({"type": "ready", "samples": session.samples_received})
@@ -112,31 +116,31 @@ async def _serve(socket: WebSocket, service: Service, id: str, work: Coroutine[N
         await asyncio.wait_for(socket.close(code, reason.encode()[:123].decode(errors="ignore")), 1)
 
 
-async def _send_events(outlet: Outlet, source: EventLog, seq: int, epochs_of: LiveSession | None) -> None:
+async def _send_events(outgoing: OutgoingSocket, source: EventLog, seq: int, epochs_of: LiveSession | None) -> None:
     while True:
         ended = source.ended
         if (page := source.in_memory_after(seq)) is None:
             page = await run_in_threadpool(source.page_after, seq)
         if page:
             for event in page:
-                await outlet.send(event.body)
+                await outgoing.send(event.body)
                 if (
                     epochs_of
                     and event.type == "trial"
                     and (epoch := await run_in_threadpool(epochs_of.epoch, event.seq))
                 ):
-                    await outlet.send(epoch.model_dump_json())
+                    await outgoing.send(epoch.model_dump_json())
             seq = page[-1].seq
         elif ended:
             return
         else:
-            await source.changed(seq, outlet.opened)
+            await source.changed(seq, outgoing.opened)
 
 
-async def _send_traces(outlet: Outlet, session: LiveSession, viewer: Viewer) -> None:
+async def _send_traces(outgoing: OutgoingSocket, session: LiveSession, viewer: Viewer) -> None:
     while not session.events.ended:
         if traces := await run_in_threadpool(session.traces, viewer):
-            await outlet.send(traces.model_dump_json())
+            await outgoing.send(traces.model_dump_json())
         await asyncio.sleep(TRACE_EVERY)
 
 

@@ -85,6 +85,8 @@ def _survey(folder: Path, upload: Upload, paths: Sequence[Path]) -> Upload:
         upload.log_problem = str(error).replace(f"{folder}{os.sep}", "")
 
     used = {path.resolve() for path in (*logs, *(path for run in runs for path in run.files))}
+    if any("sub" in entities(path) for path in paths):
+        used |= {*folder.rglob("*.json"), *folder.rglob("*.tsv")}  # In BIDS these describe the study and its runs.
     upload.unused = [
         path.relative_to(folder).as_posix()
         for path in visible_files(folder)

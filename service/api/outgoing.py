@@ -11,9 +11,10 @@ STALLED_AFTER = 10.0
 """Seconds for which one send may block before the reader counts as stalled."""
 
 
-class Outlet:
+class OutgoingSocket:
     def __init__(self, socket: WebSocket) -> None:
-        self._socket, self.opened = socket, time.monotonic()
+        self._socket = socket
+        self.opened = time.monotonic()
         self._sending_since = math.inf
 
     async def send(self, text: str) -> None:
@@ -22,7 +23,7 @@ class Outlet:
         self._sending_since = math.inf
 
     async def run(self, sending: Coroutine[None, None, None]) -> None:
-        """Until `sending` is done, or the other side leaves (WebSocketDisconnect) or stops reading (TimeoutError)."""
+        """Run `sending`. Raises WebSocketDisconnect if the other side leaves, or TimeoutError if it stops reading."""
         tasks = [asyncio.create_task(work) for work in (sending, self._listen(), self._watch())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
