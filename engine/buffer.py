@@ -89,6 +89,10 @@ class SampleBuffer:
         """The samples as they came, (samples, channels). Do not write to the result."""
         return self._raw.span(start, stop)
 
+    def take(self, origin: int, offsets: np.ndarray) -> np.ndarray:
+        """The samples at `origin + offsets`, as they came."""
+        return self._raw.take(origin, offsets)
+
     def append(self, samples: np.ndarray, breaks: Sequence[int] = ()) -> None:
         """Take up to `LONGEST_APPEND` of EEG, (samples, channels). At each row in `breaks`, the signal starts anew."""
         start = self._raw.count

@@ -18,7 +18,7 @@ from .buffer import LONGEST_APPEND
 from .marker import CLOCK_CHECKED, Marker
 from .marker_map import Translator
 from .monitor import SignalMonitor
-from .reader import MarkerReader
+from .reader import SENT_AGAIN, MarkerReader
 from .scheduler import PendingMarker, RunPosition, SampleScheduler, Steps
 from .signal import Signal
 from .timing import BREAK, LARGEST_STAMP
@@ -270,6 +270,9 @@ class Engine:
         """Give a marker its meaning, by the map in force when it arrived, and follow the trial that it completes."""
         if vouches and pending.near is not None and not pending.given_up:
             self.signal.confirm_clock(pending.near)
+        if marker.sample is not None and self.signal.timeline.came_before(marker.sample):
+            self._reader.left_out[SENT_AGAIN] += 1
+            return
         reading = self._reader.read(marker, pending.stamp, translator)
         yield from reading.notices
         if reading.outcome:

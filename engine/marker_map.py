@@ -1,5 +1,6 @@
 """Looking labels up in a marker map, and counting the markers that came and those that were left out."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
@@ -11,7 +12,7 @@ from pydantic_core import from_json
 
 from ..common.errors import InputError
 from ..schema.base import explain
-from ..schema.limits import MAX_JSON_MARKER, MAX_LABEL, MAX_MAPPED_LABELS, MAX_NAME
+from ..schema.limits import MAX_JSON_MARKER, MAX_LABEL, MAX_MAPPED_LABELS, MAX_NAME, MAX_RATE
 from ..schema.markers import MarkerFields, MarkerMap
 from .marker import CLOCK_CHECKED, RECORDER_TYPES, Marker, label_key
 
@@ -19,6 +20,8 @@ HELD_WITHIN = 0.05
 """Seconds. A label that follows itself this quickly is one held trigger, or one marker that came by two routes."""
 REPEAT_WITHIN = 0.1
 """Up to here it is still taken for a repeat, unless the task has shown that it gives feedback so quickly."""
+FEW_SAMPLES = 25
+"""So many samples may share one stamp, where a connector stamps them in bursts."""
 RESETS = ("0", "-1")
 """What connectors send when a trigger port goes back to rest. A task may also use them as labels."""
 EYE_CUES = {f"eyes/{cue}": MarkerFields(event="ignore") for cue in ("blink", "left", "right", "up", "down")}
@@ -61,9 +64,8 @@ class _Seen:
     spellings: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
-    previous_key: str = ""
-    previous_stamp: float = 0.0
-    previous_was_feedback: bool = False
+    previous: dict[str | None, tuple[str, Marker]] = field(default_factory=dict)
+    """The last marker of each kind of event, with its key. Markers of other kinds may come between its repeats."""
     feedback_is_rapid: bool = False
     port_is_reset: bool = False
 
@@ -197,18 +199,16 @@ class Translator:
     def _repeat_or_reset(self, key: str, fields: MarkerFields | None, marker: Marker) -> str | None:
         """Why a marker is no event of its own, if it is not."""
         seen = self._seen
-        since = abs(marker.stamp - seen.previous_stamp)
-        is_feedback = fields is not None and fields.event == "feedback"
-        if key in RESETS and key != seen.previous_key:
-            seen.port_is_reset |= seen.previous_was_feedback and since < HELD_WITHIN
-            if seen.port_is_reset and since < REPEAT_WITHIN:
-                return RESET
-        same = key == seen.previous_key
-        if is_feedback and seen.previous_was_feedback and not same and HELD_WITHIN < since < REPEAT_WITHIN:
-            seen.feedback_is_rapid = True
-        seen.previous_key = key
-        seen.previous_stamp = marker.stamp
-        seen.previous_was_feedback = is_feedback
+        event = fields.event if fields else None
+        apart = {kind: _seconds_apart(last, marker) for kind, (_, last) in seen.previous.items()}
+        if key in RESETS and seen.previous.get("feedback", (key,))[0] != key:
+            seen.port_is_reset |= apart["feedback"] < HELD_WITHIN
+        if key in RESETS and seen.port_is_reset and min(apart.values()) < REPEAT_WITHIN:
+            return RESET
+        since = apart.get(event, math.inf)
+        same = event in seen.previous and seen.previous[event][0] == key
+        seen.previous[event] = key, marker
+        seen.feedback_is_rapid |= event == "feedback" and not same and HELD_WITHIN < since < REPEAT_WITHIN
         if same and since < HELD_WITHIN:
             return HELD
         # A trigger channel has gone through another value in between, so its code was not held.
@@ -220,6 +220,14 @@ _REPEATED = (
     f"A label that follows itself within {1000 * REPEAT_WITHIN:.0f} ms is taken for a held trigger, and counts once. "
     "If these are separate events, send them as JSON markers."
 )
+
+
+def _seconds_apart(one: Marker, other: Marker) -> float:
+    """By their stamps, unless both are triggers with more samples between them than the stamps allow for."""
+    seconds = abs(other.stamp - one.stamp)
+    if one.sample is None or other.sample is None:
+        return seconds
+    return math.inf if abs(other.sample - one.sample) > seconds * MAX_RATE + FEW_SAMPLES else seconds
 
 
 def _overlaid(mapped: MarkerFields | None, given: dict[str, Any]) -> Translation:

@@ -15,6 +15,7 @@ from .marker_map import HELD, RESET, TOO_CLOSE, UNREADABLE, Translator
 FIRST_NOTICES, SECONDS_PER_NOTICE = 50, 10.0
 """So many different notices of one code are given at once. After that, there is one in so many seconds."""
 FLOOD = f"markers past {MAX_MARKERS_PER_SECOND} a second"
+SENT_AGAIN = "triggers in samples that were sent twice"
 NO_TRIAL = "outcomes for which no feedback was waiting"
 LOST_TRIALS = (TOO_CLOSE, FLOOD, UNREADABLE)
 """The reasons for leaving a marker out that may have cost a trial."""

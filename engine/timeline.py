@@ -94,6 +94,17 @@ class Timeline:
         since = stamp - last.stamp - self._unknown_gaps(last.sample, near + 1)
         return round(self.onset_of_sample(last.sample, last) + since, 6)
 
+    def came_before(self, sample: int) -> bool:
+        """Whether a sample is the copy of an earlier one, with the same stamp and the same values."""
+        first = self._buffer.oldest
+        if not first < sample < self._buffer.count:
+            return False
+        stamps = self._clock.stamps(first, sample + 1)
+        # In a burst, neighbours share a stamp. A copy comes after the stamps have been further on.
+        passed = int(np.flatnonzero(stamps > stamps[-1]).max(initial=0))
+        twins = np.flatnonzero(np.abs(stamps[:passed] - stamps[-1]) < 0.5 / self._clock.rate)
+        return bool(passed) and _equal(self._buffer.take(first, twins), self._buffer.raw(sample, sample + 1))
+
     def _before(self, sample: int) -> Checkpoint:
         start = Checkpoint(0, self._clock.first)
         return next((point for point in reversed(self._checkpoints) if point.sample < sample), start)
@@ -110,8 +121,15 @@ class Timeline:
 def is_resent(samples: np.ndarray, stamps: np.ndarray, start: int = 1) -> bool:
     """Whether the sample after the largest step back in `stamps`, from the row `start` on, came before at that time."""
     row = start + int(np.diff(stamps[start - 1 :]).argmin())
+    if stamps[row] >= stamps[row - 1]:
+        return False
     earlier = samples[:row][np.abs(stamps[:row] - stamps[row]) < SMALLEST_CLOCK_STEP / 2]
-    return bool(np.isclose(earlier, samples[row], rtol=0, atol=0, equal_nan=True).all(axis=1).any())
+    return _equal(earlier, samples[row])
+
+
+def _equal(rows: np.ndarray, row: np.ndarray) -> bool:
+    """Whether any of `rows` equals `row` on every channel."""
+    return bool(np.isclose(rows, row, rtol=0, atol=0, equal_nan=True).all(axis=1).any())
 
 
 def _matches(shift: float, shifts: list[float] | deque[float]) -> bool:

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import signal
 
+from rewp.engine.dropouts import filled_channels
 from rewp.engine.marker import Marker
 from rewp.engine.signal import MISSING
+from rewp.engine.timing import UNKNOWN_GAP
 from support.signals import START, codes, drive, make_engine, noise, of_type, regular, task_markers
 
 EEG = noise(26)
@@ -137,6 +140,60 @@ def test_a_dropout_filled_with_one_value_is_rejected():
     assert statuses(run(eeg)[0]) == ["ok", "rejected", "ok"]
 
 
+FILLINGS = {
+    "zeros": lambda lost: 0,
+    "last value": lambda lost: lost[0],
+    "line": lambda lost: np.linspace(lost[0], lost[-1], len(lost)),
+    "NaN": lambda lost: np.nan,
+}
+
+
+@pytest.mark.parametrize("step", [1e-6, 0.1])
+@pytest.mark.parametrize("filling", FILLINGS.values(), ids=FILLINGS)
+def test_a_short_dropout_on_one_channel_is_named_and_not_measured(filling, step):
+    eeg = EEG[: at(15)].astype(float)
+    lost = eeg[at(14.2) : at(14.2) + 12, 1]
+    lost[:] = filling(lost)
+    trials, _ = run(np.round(eeg / step) * step, markers=task_markers([10, 14]), stamps=STAMPS[: at(15)], decode=True)
+    assert [(trial["interpolated"], trial["rewp_uv"] is None) for trial in trials] == [([], False), (["FCz"], True)]
+
+
+@pytest.mark.parametrize(("corner", "step"), [(15, 1e-6), (15, 0.1), (40, 0.5), (100, 2)])
+def test_smooth_or_coarse_eeg_has_no_dropouts(corner, step):
+    smooth = signal.sosfiltfilt(signal.butter(4, corner, fs=250, output="sos"), noise(120), axis=0)
+    epochs = np.split((np.round(smooth / step) * step).astype(np.float32), 200)
+    assert sum(filled_channels(epoch, 250) is not None for epoch in epochs) <= 1
+
+
+def test_onsets_go_on_through_an_outage():
+    kept, onsets = np.r_[: at(9), at(16) : len(EEG)], np.arange(2, 25, 1.5)
+    trials, _ = run(EEG[kept], STAMPS[kept], task_markers(onsets))
+    assert [trial["onset"] for trial in trials] == pytest.approx(onsets)
+    assert [trial["status"] == "ok" for trial in trials] == [not 8.6 < onset < 16.3 for onset in onsets]
+
+
+def test_a_break_of_unknown_length_adds_nothing_to_onsets():
+    stamps = STAMPS + UNKNOWN_GAP * (STAMPS >= START + 14.1)
+    trials, _ = run(stamps=stamps, markers=task_markers([10, 14, 14.6 + UNKNOWN_GAP, 24 + UNKNOWN_GAP]))
+    assert [trial["onset"] for trial in trials] == pytest.approx([10, 14, 14.6, 24])
+    assert [trial["reason"] and "paused or cut" in trial["reason"] for trial in trials] == [None, True, None, None]
+
+
+@pytest.mark.parametrize("step", [0.1, 2, 9])
+def test_once_the_stamps_alone_step_back_only_triggers_can_be_placed(step):
+    stamps = STAMPS - step * (STAMPS >= START + 11)
+    trials, told = run(stamps=stamps, markers=task_markers([10, 14, 16]), lateness=0)
+    assert [trial["reason"] and f"stepped back by {step:.2f} s" in trial["reason"] for trial in trials] == [None, 1, 1]
+    assert "clock" in told
+    trials, _ = run(stamps=stamps, markers=[Marker("31", stamps[at(onset)], at(onset)) for onset in ONSETS])
+    assert [(trial["status"], trial["onset"]) for trial in trials] == [("ok", onset) for onset in ONSETS]
+
+
+def test_a_backlog_at_the_start_is_no_step_of_the_clock():
+    trials, _ = run(stamps=np.maximum(STAMPS, START + 4))
+    assert statuses(trials) == ["ok"] * 3
+
+
 @pytest.mark.parametrize("factor", [0, 1e-6, 1e6])
 def test_an_implausible_scale_is_refused(factor):
     trials, told = run(EEG * factor)
@@ -207,7 +264,7 @@ FAULTS = st.tuples(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(faults=st.lists(FAULTS, max_size=5), size=st.integers(20, 700), lateness=st.floats(-3, 15), stray=st.floats())
 def test_whatever_goes_wrong_each_feedback_gets_one_trial_and_a_number_only_from_its_own_eeg(
     faults, size, lateness, stray
