@@ -43,13 +43,15 @@ class Deletion:
     def participant(self, belongings: Belongings) -> None:
         """Sessions go last, because the rest is found through them if this fails and is asked for again."""
         sessions = [entry.id for entry in belongings.sessions]
-        with self._with_outputs([*sessions, *belongings.recordings]):
+        sources = [*sessions, *belongings.recordings]
+        with self._with_outputs(sources):
             for id in belongings.models:
                 self._library.delete_model(id)
             for id in belongings.recordings:
                 self._library.delete_upload(id)
             for id in sessions:
                 self._sessions.delete(id)
+            self._jobs.forget_calibrations(sources)
 
     @contextmanager
     def _with_outputs(self, sources: Sequence[str]) -> Iterator[None]:

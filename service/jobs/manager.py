@@ -115,6 +115,11 @@ class Jobs:
                 on_leaving.callback(self._forget, kind, id)
             yield
 
+    def forget_calibrations(self, sources: Sequence[str]) -> None:
+        """A finished calibration holds the summary of its model, so it goes when its participant does."""
+        for id in {id for source in sources for id in self._store.ids("calibration", sources=source)}:
+            self._forget("calibration", id)
+
     def _forget(self, kind: str, id: str) -> None:
         self._store.erase(id)
         self._unsaved.pop((kind, id), None)

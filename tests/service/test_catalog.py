@@ -155,6 +155,7 @@ def test_a_participant_is_shown_whole_and_deleted_whole(server, simulated, code)
         assert not list(server.data.rglob(id))
     for id in models:
         server.refusal(404, "GET", f"/v1/models/{id}/file")
+    server.refusal(404, "GET", f"/v1/calibrations/{jobs[0]['id']}")
     assert server.state(other)["participant"] == f"{code}2"
 
 

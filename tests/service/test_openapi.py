@@ -1,9 +1,14 @@
 """Generated requests against the API's own description."""
 
+import re
+from pathlib import Path
+
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from schemathesis.specs.openapi import checks
 
+from rewp.schema.events import TrialEvent
+from rewp.schema.sessions import SessionRequest
 from support.sender import INGEST, Experiment
 from support.server import Server
 
@@ -40,3 +45,12 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_description(tmp_path):
             for session in server.call("GET", "/v1/sessions"):
                 if session["status"] in ("running", "paused"):
                     server.act(session["id"], "stop")
+
+
+def test_the_manual_names_every_route_and_every_field_of_a_request_and_a_trial(server):
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    routes = {
+        re.sub(r"(/\{\w+\})+$", "", path).rpartition("/")[2] for path in server.call("GET", "/openapi.json")["paths"]
+    }
+    names = {*routes, *SessionRequest.model_fields, *TrialEvent.model_fields}
+    assert [name for name in sorted(names) if not re.search(rf'[`/"]{re.escape(name)}\b', manual)] == []
