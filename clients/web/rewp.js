@@ -68,10 +68,11 @@ export class Client {
   open = (request) => this.post("/sessions", request);
   session = (id) => new Session(this, id);
 
-  /** Upload one person's recordings, with their marker map and logs if there are any. */
-  upload(files, path = "/recordings") {
+  /** Upload one person's recordings, with their marker map and logs if there are any. `fields` are sent beside them. */
+  upload(files, path = "/recordings", fields = {}) {
     const form = new FormData();
     for (const file of files) form.append("files", file);
+    for (const [name, value] of Object.entries(fields)) form.append(name, value);
     return this.post(path, form);
   }
 
@@ -144,7 +145,11 @@ export class Session {
   state = () => this.client.get(this.path);
   trials = () => this.client.get(`${this.path}/trials`);
   averages = (channel) => this.client.get(`${this.path}/averages?${new URLSearchParams(channel ? { channel } : {})}`);
-  next = (afterTrial = null) => this.client.post(`${this.path}/next`, { after_trial: afterTrial });
+  /** Resolve to what the task should show next. `extras` are further fields of the request, such as `stimulus`. */
+  next = (afterTrial = null, extras = {}) =>
+    this.client.post(`${this.path}/next`, { after_trial: afterTrial, ...extras });
+  /** Take or renew the lease by which one page runs the task. It is refused with 409 while another page has it. */
+  hold = (page, { takeOver = false } = {}) => this.client.post(`${this.path}/hold`, { page, take_over: takeOver });
   pause = () => this.client.post(`${this.path}/pause`);
   resume = () => this.client.post(`${this.path}/resume`);
   stop = () => this.client.post(`${this.path}/stop`);

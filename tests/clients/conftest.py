@@ -44,18 +44,20 @@ def open_page(browser):
     """Opens pages, and checks afterwards that none logged an error or reached outside its service.
 
     Chromium itself logs each request that fails, so a test that provokes some says so with `refusals`.
-    `page.snap(name)` checks that the page fits its window, and saves a picture if REWP_SCREENSHOTS names a folder.
+    `page.snap(name)` checks that the page fits its window, and if REWP_SCREENSHOTS names a folder, it saves a
+    light and a dark picture there.
     """
     opened = []
 
     def open_page(address, refusals=False, **options):
         page = visit(browser, address, **options)
 
-        def snap(name, settle=400):
+        def snap(name):
             assert page.evaluate(FITS), name
-            if folder := os.environ.get("REWP_SCREENSHOTS"):
-                page.wait_for_timeout(settle)
-                page.screenshot(path=Path(folder, f"{name}.png"))
+            for scheme in ("dark", "light") if (folder := os.environ.get("REWP_SCREENSHOTS")) else ():
+                page.emulate_media(color_scheme=scheme)
+                page.wait_for_timeout(300)
+                page.screenshot(path=Path(folder, f"{name}-{scheme}.png"))
 
         page.snap = snap
         opened.append((page, "/".join(address.split("/")[:3]), refusals))

@@ -1,87 +1,132 @@
 """What an experimenter sees when something is wrong."""
 
 import re
-import time
-from operator import length_hint
+from datetime import datetime
+from urllib.parse import parse_qs, urlsplit
 
-import numpy as np
 import psutil
-import pylsl
 from playwright.sync_api import expect
 
 from rewp.clients import Client
-from support.amplifier import CAP, marker_outlet, noise, outlet, unique
-from support.browser import click, download, mean, session_id, trials, verdict
+from support.amplifier import CAP, marker_outlet
+from support.browser import click, download, mean, pick, start_afresh, text_file, trials, verdict
 from support.server import Server, until
+from support.streaming import Amplifier
 
 HTML = '<img src=x onerror="console.error(1)">'
 
 
-def test_an_amplifier_is_picked_mapped_and_lost(open_page, server, client):
-    name = unique("amp")
-    amplifier, markers = outlet(name, labels=len(CAP)), marker_outlet(f"{name}-markers")
-    page = open_page(server.url)
-    page.get_by_label("Participant", exact=True).fill(HTML)
-    click(page, name, "radio")
-    source = page.get_by_role("combobox", name="Markers from")
-    source.select_option(source.locator("option", has_text=name).get_attribute("value"))
-    page.get_by_text("Rig corrections").first.click()
-    page.get_by_label("Channel names").first.fill(" ".join(CAP))
-    page.snap("streams")
-    click(page, "Start session")
-    session = session_id(page)
-    assert client.state(session).channels == CAP
-    eeg, start, sent = noise(240), pylsl.local_clock(), 0
+def test_a_marker_stream_is_added_mapped_changed_and_lost(open_page, server, client):
+    with Amplifier() as amplifier:
+        markers = marker_outlet(f"{amplifier.name}-markers")
+        session = client.open(participant=HTML, eeg={"lsl": amplifier.name})
+        page = open_page(f"{server.url}/#session={session.id}")
+        verdict(page).to_contain_text("Waiting for the first feedback")
+        page.snap("waiting")
+        click(page, "Choose a stream")
+        pick(page, "Markers from", amplifier.name)
+        click(page, "Use this stream")
+        expect(page.get_by_role("button", name="Use this stream")).to_be_hidden()
+        markers.push_sample([HTML])
+        verdict(page).to_contain_text("Markers need a meaning")
+        expect(page.locator(".latest")).to_contain_text(HTML)
+        page.snap("unmapped")
+        mean(page, HTML, "Win")
+        click(page, "Save changes")
+        expect(page.get_by_role("tab", name="Markers")).to_have_text("Markers")
+        expect(page.locator(".latest.warning")).to_have_count(0)
 
-    def stream(condition):
-        def step():
-            nonlocal sent
-            if (due := int((pylsl.local_clock() - start) * 250)) > sent:
-                amplifier.push_chunk(eeg[sent:due], start + (due - 1) / 250)
-                sent = due
-            return condition()
+        markers.push_sample([HTML])
+        until(lambda: client.state(session).trials)
+        mean(page, HTML, "Loss")
+        click(page, "Save changes")
+        click(page, "It changes from now on", "radio")
+        click(page, "Save")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        before = client.state(session).trials
+        markers.push_sample([HTML])
+        trials(page).to_have_text(str(before + 1))
+        assert client.trials(session)["reward"].tolist() == [1] * before + [0]
 
-        until(step)
+        page.keyboard.press("1")
+        amplifier.on = False
+        expect(page.locator(".banner")).to_contain_text("No EEG")
+        expect(page).to_have_title(f"⚠ No EEG · {HTML} · rewp")
+        markers.push_sample([HTML])
+        expect(page.get_by_role("region", name="Last trial")).to_contain_text("Rejected")
+        page.snap("lost")
+        amplifier.on = True
+        expect(page.locator(".banner")).to_have_count(0)
 
-    stream(page.get_by_text("Waiting for the first feedback").is_visible)
-    page.snap("waiting", 0)
-    markers.push_sample([HTML])
-    stream(page.get_by_text("Markers need a meaning").is_visible)
-    page.snap("unmapped", 0)
-    click(page, "Map markers")
-    mean(page, HTML, "Win")
-    stream(lambda: client.state(session).request.marker_map)
-    page.keyboard.press("1")
-    markers.push_sample([HTML])
-    stream(page.get_by_text("Trial 1", exact=True).is_visible)
-    assert client.trials(session)["reward"].tolist() == [1]
+        del markers
+        expect(page.locator(".banner")).to_contain_text("No markers")
+        expect(page.locator(".banner").get_by_role("button")).to_have_count(0)
+        page.snap("markers-lost")
+        click(page, "rewp", "link")
+        expect(page.get_by_role("row").filter(has_text=HTML).locator(".badge.error")).to_have_text("No markers")
+        page.go_back()
+        markers = marker_outlet(f"{amplifier.name}-markers")
+        until(markers.have_consumers)
+        verdict(page).not_to_contain_text("No markers")
 
-    expect(page.get_by_role("alert")).to_contain_text("EEG stream lost")
-    expect(page).to_have_title(f"⚠ EEG stream lost · {HTML} · rewp")
-    markers.push_sample([HTML])
-    expect(page.get_by_role("region", name="Last trial")).to_contain_text("Rejected")
-    page.snap("lost")
-    stream(lambda: not page.get_by_role("alert").count())
-
-    del markers
-    stream(page.get_by_text("Marker stream lost").is_visible)
-    page.snap("markers-lost", 0)
-    markers = marker_outlet(f"{name}-markers")
-    stream(lambda: markers.have_consumers() and not page.get_by_role("alert").count())
-
-    page.keyboard.press("n")
-    page.keyboard.type(f"{HTML}\n")
-    page.get_by_role("dialog").wait_for(state="detached")
-    page.keyboard.press("5")
-    expect(page.get_by_role("cell", name=HTML, exact=True)).to_be_visible()
-    expect(page.get_by_role("heading", level=1)).to_have_text(HTML)
-    page.snap("log")
-    assert page.locator("img").count() == 1
-    click(page, "rewp", "link")
-    expect(page.get_by_role("link", name=HTML)).to_be_visible()
+        page.keyboard.press("n")
+        page.keyboard.type(f"{HTML}\n")
+        page.get_by_role("dialog").wait_for(state="detached")
+        page.keyboard.press("5")
+        note = page.get_by_role("row").filter(has=page.get_by_role("cell", name=HTML, exact=True))
+        expect(note).to_contain_text(re.compile(rf"{datetime.now().year}.*\d:\d\d:\d\d"))
+        expect(page.get_by_role("heading", level=1)).to_have_text(HTML)
+        page.snap("log")
+        assert page.locator("img").count() == 1
+        click(page, "Data")
+        assert "onerror" in download(page, "Notes and log").read_text(encoding="utf-8")
 
 
-def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
+def test_the_verdict_follows_the_feedback_and_the_present_signal(open_page, server, client):
+    with Amplifier() as amplifier:
+        session = client.open(eeg={"lsl": amplifier.name})
+        page = open_page(f"{server.url}/#session={session.id}")
+        strip = page.get_by_role("img", name="Channel quality")
+
+        def give_feedback(count):
+            """Half a second apart, which is the pace of the task and no wait for the page."""
+            total = client.state(session).trials + count
+            for number in range(count):
+                client.mark(session, event="feedback", reward=number % 2)
+                page.wait_for_timeout(500)
+            trials(page).to_have_text(str(total))
+
+        amplifier.flat = [0]
+        expect(strip).to_have_accessible_name(f"Channel quality: {CAP[0]} flat")
+        until(lambda: give_feedback(2) or CAP[0] in client.state(session).decoder.left_out)
+        give_feedback(3)
+        verdict(page).to_contain_text(re.compile(r"No feedback for 1?\d s"))
+        page.reload()
+        verdict(page).to_contain_text("No feedback for")
+        page.snap("quiet")
+
+        click(page, "Pause")
+        verdict(page).to_contain_text("Paused")
+        amplifier.flat = []
+        expect(strip).to_have_accessible_name(re.compile(f"{CAP[0]} good now"))
+        page.snap("repaired")
+        give_feedback(6)
+        click(page, "Resume")
+        verdict(page).not_to_contain_text("Paused")
+        assert "rejected" not in page.locator(".health .verdict").inner_text()
+
+        click(page, "Log", "tab")
+        amplifier.flat = list(range(len(CAP)))
+        verdict(page).to_contain_text("8 of 8 channels flat or noisy")
+        page.snap("flat")
+        client.stop(session)
+    click(page, "Calibration", "tab")
+    click(page, "Calibrate")
+    expect(page.get_by_text("No model was made.")).to_be_visible()
+    page.snap("calibration-failed")
+
+
+def test_the_tokens_a_full_disk_and_a_crash(open_page, tmp_path):
     with Server(tmp_path / "data", token="secret") as server, Client(server.url, "secret") as client:
         page = open_page(server.url, refusals=True)
         page.get_by_label("Token", exact=True).fill("wrong")
@@ -92,12 +137,27 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         click(page, "Unlock")
         expect(page.get_by_text("No sessions yet")).to_be_visible()
         page.snap("empty")
-        click(page, "Recording", "radio")
-        page.get_by_label("Choose files").set_input_files({"name": "x.edf", "mimeType": "text/plain", "buffer": b"no"})
-        expect(page.locator(".drop .fault")).to_contain_text("x.edf")
+        with page.expect_popup() as opened:
+            click(page, "API reference", "link")
+        expect(opened.value.get_by_text("/v1/setups").first).to_be_visible()
+        opened.value.close()
+        start_afresh(page, "", "Recording")
         click(page, "Start session")
         expect(page.get_by_role("alert")).to_have_text("Upload a recording first.")
+        page.get_by_label("Choose files").set_input_files(text_file("x.edf", "no"))
+        expect(page.get_by_role("alert")).to_contain_text("x.edf")
         page.snap("bad-upload")
+
+        # The participant's link opens their task, and nothing else.
+        session = client.open(loop="behaviour", task={"name": "words"})
+        page.goto(f"{server.url}/#session={session.id}")
+        link = page.get_by_role("link", name="Participant’s screen").get_attribute("href")
+        (token,) = parse_qs(urlsplit(link).fragment)["token"]
+        assert "secret" not in link
+        server.refusal(403, "GET", "/v1/sessions", headers={"Authorization": f"Bearer {token}"})
+        page.goto(server.url + link)
+        click(page, "Begin")
+        page.locator("#stage[data-phase=choose]").wait_for()
         page.close()
 
         session = client.open(eeg={"simulated": {"speed": 4}}, task={"name": "reversal"})
@@ -109,7 +169,7 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
             process = psutil.Process(server.process.pid)
             limits = process.rlimit(psutil.RLIMIT_FSIZE)
             process.rlimit(psutil.RLIMIT_FSIZE, (20_000, limits[1]))
-            expect(page.get_by_role("alert")).to_contain_text("Disk full")
+            expect(page.get_by_role("alert")).to_contain_text("Not saving")
             page.snap("disk-full")
             process.rlimit(psutil.RLIMIT_FSIZE, limits)
             expect(page.get_by_role("alert")).to_have_count(0)
@@ -118,7 +178,7 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("No answer from the service")
         page.snap("offline")
         server.start()
-        expect(page.get_by_role("alert")).to_contain_text("interrupted")
+        expect(page.get_by_role("alert")).to_contain_text("Interrupted")
         page.snap("interrupted")
         before = client.state(session).trials
         click(page, "Continue session")
@@ -136,28 +196,3 @@ def test_the_token_a_full_disk_and_a_crash(open_page, tmp_path):
         client.delete(session)
         expect(page.get_by_text("No such session")).to_be_visible()
         page.snap("missing")
-
-
-def test_a_session_with_nothing_in_it_says_so(open_page, server, client):
-    session = client.open(eeg={"ingest": {"rate": 250, "channels": CAP}})
-    page = open_page(f"{server.url}/#session={session.id}")
-    expect(page.get_by_role("alert")).to_contain_text("EEG stream lost")
-    eeg = noise(600)
-    eeg[:, :4] = 0
-    with client.sender(session) as sender:
-        seconds = iter(np.split(eeg, 600))
-        start = time.perf_counter()
-
-        def stream():
-            sender.push(next(seconds), start + 600 - length_hint(seconds))
-            return page.get_by_text("4 of 8 channels flat or noisy").is_visible()
-
-        until(stream)
-        page.snap("flat", 0)
-    client.stop(session)
-    verdict(page).to_contain_text("There were no trials")
-    page.snap("ended-empty")
-    click(page, "Calibration", "tab")
-    click(page, "Calibrate")
-    expect(page.get_by_text("No model was made.")).to_be_visible()
-    page.snap("calibration-failed")

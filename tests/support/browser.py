@@ -23,8 +23,8 @@ def chromium():
 
 
 def visit(browser, address, **options):
-    """A 1366x768 page. Its `errors` collects console errors and exceptions, and `requests` each address asked for."""
-    page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"} | options)
+    """A 1280x800 page. Its `errors` collects console errors and exceptions, and `requests` each address asked for."""
+    page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce"} | options)
     page.set_default_timeout(60_000)
     page.errors, page.requests = [], []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
@@ -35,9 +35,40 @@ def visit(browser, address, **options):
     return page
 
 
+def front(page):
+    """The dialog on top, or else the page."""
+    return page.get_by_role("dialog").last if page.get_by_role("dialog").count() else page
+
+
 def click(page, name, role="button"):
-    scope = page.get_by_role("dialog").last if page.get_by_role("dialog").count() else page
-    scope.get_by_role(role, name=name, exact=role == "button").first.click()
+    front(page).get_by_role(role, name=name, exact=role == "button").first.click()
+
+
+def box(page, label):
+    """The control with this label that is on show."""
+    control = front(page).get_by_label(re.compile(f"^{re.escape(label)}"))
+    return control.and_(page.locator("input:visible, select:visible, textarea:visible"))
+
+
+def pick(page, label, text):
+    """Choose the option of a select that contains `text`, once it is on offer."""
+    control = box(page, label)
+    control.select_option(control.locator("option", has_text=text).first.get_attribute("value"))
+
+
+def unfold(page, title):
+    front(page).locator("summary:visible", has_text=title).click()
+
+
+def start_afresh(page, participant, source):
+    """Fill in the first page's form, without the set-up that it offers."""
+    box(page, "Set-up").select_option("")
+    box(page, "Participant").fill(participant)
+    click(page, source, "radio")
+
+
+def text_file(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
 
 
 def mean(page, label, meaning):
@@ -45,9 +76,11 @@ def mean(page, label, meaning):
 
 
 def download(page, name):
+    """The file behind a link, under the name that the browser would give it."""
     with page.expect_download() as started:
         click(page, name, "link")
-    return started.value.path()
+    saved = started.value.path()
+    return saved.rename(saved.with_name(started.value.suggested_filename))
 
 
 def verdict(page):

@@ -1,133 +1,134 @@
-// Between a task and its session: fetches the trials, sends the markers, and holds the task while the session cannot listen.
+// Runs a task against its session: fetches each trial, sends the markers, and makes the participant wait whenever a
+// trial could not be recorded.
 
 import { sleep } from "../rewp.js";
 import { now } from "../sender.js";
 
+/** The participant is told to wait only once the service has been silent for this long. */
 const PATIENCE_MS = 1500;
-const HOLDS = {
-  paused: ["Paused", "The experimenter will go on in a moment."],
-  stopped: ["The session has ended", "Please wait for the experimenter."],
-  away: ["One moment, please", "The recording is interrupted. Please call the experimenter."],
-};
-const SPACE = "Press the space bar to go on.";
+const RECHECK_MS = 100;
+const TOO_SLOW_SECONDS = 1;
+const PAUSED = ["Paused", "The experimenter will go on in a moment."];
+const ENDED = ["The session has ended", "Please wait for the experimenter."];
+const INTERRUPTED = ["One moment, please", "The recording is interrupted. Please call the experimenter."];
+
+/** The message to show while no trial may start, or null if one may. */
+function reasonToWait({ state, listening }) {
+  if (state?.status === "paused") return PAUSED;
+  if (state?.status === "stopped") return ENDED;
+  const recording = state?.status === "running" && ["flowing", "none"].includes(state.health.stream);
+  return recording && listening ? null : INTERRUPTED;
+}
 
 export class TaskController {
-  #status;
-  #sender;
-  #refusal = null;
+  #trialCount = 0;
 
-  constructor(session, stage, state) {
-    Object.assign(this, { session, stage });
-    this.#status = state.status;
-    this.#watch();
-  }
-
-  async connect() {
-    const connecting = this.session.sender({ onError: (error) => (this.#refusal = error) });
-    await this.ready(connecting);
-    this.#sender = await connecting;
-  }
-
-  mark(marker, stamp) {
-    if (this.#refusal) throw this.#refusal;
-    this.#sender.mark(marker, stamp);
-  }
-
-  /** Wait for `work` and for a session that is running. True if the participant had to be told to wait. */
-  async ready(work) {
-    let [done, told] = [false, null];
-    const settled = Promise.resolve(work).finally(() => (done = true));
-    await Promise.race([settled, sleep(PATIENCE_MS)]);
-    while (!done || this.#status !== "running") {
-      if (this.#refusal) throw this.#refusal;
-      const hold = HOLDS[this.#status] ?? HOLDS.away;
-      if (hold !== told) await this.stage.say("hold", (told = hold));
-      await sleep(100);
-    }
-    await settled;
-    if (told) await this.rest(["Ready?"]);
-    return Boolean(told);
-  }
-
-  async rest(lines, options) {
-    await this.stage.key([" "], await this.stage.say("rest", [...lines, SPACE], options));
+  constructor(connection, stage) {
+    this.connection = connection;
+    this.stage = stage;
   }
 
   /**
-   * Run the session's schedule. `fixation(at)` shows the cross and resolves to the time at which it ends.
-   * `beginBlock(item, first)` says whether it used the screen. `trial(item, at)` resolves as its last screen appears,
-   * to `{ends, answered}`.
+   * Resolve once the promise `work` has settled and the session can record a trial.
+   * Resolves to true if the participant had to wait, so that the screen has changed.
    */
-  async runTrials({ fixation, beginBlock, trial }) {
-    let [block, at] = [null, 0];
-    for (let afterTrial = null; ;) {
-      // The answer uses the trial just decoded, and arrives while its feedback is still on the screen.
-      const asking = this.#ask(afterTrial);
+  async ready(work) {
+    let working = true;
+    const settled = Promise.allSettled([work]).then(() => (working = false));
+    const reason = () => reasonToWait(this.connection) ?? (working ? INTERRUPTED : null);
+    for (let waited = false; ; waited = true) {
+      // The session may have been paused or stopped while "Ready?" was on the screen, so it is asked each time.
+      await Promise.race([Promise.all([settled, this.connection.refresh()]), sleep(PATIENCE_MS)]);
+      if (!reason()) return waited;
+      for (let shown = null, lines; (lines = reason()); shown = lines) {
+        if (lines !== shown) await this.stage.say("hold", lines);
+        await sleep(RECHECK_MS);
+      }
+      await this.rest(["Ready?"]);
+    }
+  }
+
+  /** Show lines of text until the participant presses the space bar. `options` are those of `Stage.say`. */
+  async rest(lines, options) {
+    const onset = await this.stage.say("rest", [...lines, "Press the space bar to go on."], options);
+    await this.stage.key([" "], onset);
+  }
+
+  /**
+   * Run the session's schedule, and resolve to its last answer, the one with `stop`.
+   *
+   * `fixation(at)` shows the screen between trials from the time `at`, and resolves to the time at which it ends.
+   * `interlude(item, previous)` may show a break before a trial, and resolves to whether it did.
+   * `trial(item, at)` runs one trial, and resolves to the result of `feedback` or of `tooSlow`.
+   */
+  async runTrials({ fixation, interlude, trial }) {
+    await this.ready();
+    let previous = null;
+    let afterTrial = null;
+    let at = 0;
+    for (;;) {
+      // The answer takes the last trial into account, and arrives while its feedback is still on the screen.
+      const asking = this.connection.next(afterTrial);
       asking.catch(() => {}); // it is awaited below
       at = await fixation(at);
-      let held = await this.ready(asking);
+      let interrupted = await this.ready(asking);
       const item = await asking;
-      if (item.stop) return;
-      if (item.block !== block) {
-        if (item.new_block) this.mark({ event: "block" }, now());
-        held = (await beginBlock(item, block === null)) || held;
-        held = (await this.ready()) || held;
-        block = item.block;
+      if (item.stop) return item;
+      if (item.new_block && item.block !== previous?.block) this.connection.mark({ event: "block" }, now());
+      interrupted = (await interlude(item, previous)) || interrupted;
+      while (interrupted) {
+        at = await fixation(0);
+        interrupted = await this.ready();
       }
-      const { ends, answered } = await trial(item, held ? await fixation(0) : at);
-      [at, afterTrial] = [ends, item.after_trial + answered];
+      this.#trialCount++;
+      const { ends, counts } = await trial(item, at);
+      previous = item;
+      afterTrial = item.after_trial + (counts ? 1 : 0);
+      at = ends;
     }
   }
 
-  /** Show the options and wait for a key. Resolves to the choice; if time runs out, the trial is cancelled. */
-  async choose(item, keys, draw, { at, limit }) {
-    const { stimulus, options } = item;
-    const onset = await this.stage.show("choose", draw, {
-      at,
-      label: [stimulus, options.join(", ")].filter(Boolean).join(": "),
-    });
+  /** Send a marker of the present trial, with that trial's id. */
+  mark(fields, stamp) {
+    this.connection.mark({ ...fields, id: `${this.connection.page}-${this.#trialCount}` }, stamp);
+  }
+
+  /** Show the options from the time `at`, and resolve to the one chosen within `limit` seconds, or else to null. */
+  async choose({ stimulus, options }, keys, draw, { at, limit }) {
+    const label = [stimulus, options.join(", ")].filter(Boolean).join(": ");
+    const onset = await this.stage.show("choose", draw, { at, label });
     this.mark({ event: "trial", stimulus, options }, onset);
     const press = await this.stage.key(keys.slice(0, options.length), onset, onset + limit);
-    this.mark(
-      press ? { event: "choice", choice: options[press.index], rt: press.stamp - onset } : { event: "cancel" },
-      press?.stamp,
-    );
-    return press && options[press.index];
+    if (!press) return null;
+    const choice = options[press.index];
+    this.mark({ event: "choice", choice, rt: press.stamp - onset }, press.stamp);
+    return choice;
   }
 
-  async feedback(reward, draw, at) {
-    const onset = await this.stage.show("feedback", draw, { at, label: reward > 0 ? "win" : "loss" });
-    this.mark({ event: "feedback", reward }, onset);
-    return onset;
+  /** Cancel a trial that got no answer in time, and tell the participant so. */
+  async tooSlow() {
+    this.mark({ event: "cancel" });
+    const onset = await this.stage.say("late", ["Too slow"]);
+    return { ends: onset + TOO_SLOW_SECONDS, counts: false };
   }
 
-  async finish({ title, farewell }) {
-    await this.#sender.close();
-    await this.stage.say("done", farewell);
-    await this.session.note(`The participant has finished “${title}”.`).catch(() => {}); // no reason to alarm them
-  }
-
-  async #ask(afterTrial) {
-    for (;;) {
-      await this.#sender.flush();
-      try {
-        return await this.session.next(afterTrial);
-      } catch (error) {
-        if (error.status !== 0 && error.status !== 409) throw error;
-        await sleep(500);
-      }
+  /** Show the feedback from the time `at` and mark it with `fields`. If that could not be recorded, cancel the trial. */
+  async feedback(fields, draw, { at, seconds, label = fields.reward > 0 ? "win" : "loss" }) {
+    await this.stage.frameBefore(at - this.stage.period);
+    if (!this.connection.listening) {
+      this.mark({ event: "cancel" });
+      return { ends: 0, counts: false };
     }
+    const onset = await this.stage.show("feedback", draw, { at, label });
+    this.mark({ event: "feedback", ...fields }, onset);
+    return { ends: onset + seconds, counts: true };
   }
 
-  async #watch() {
-    while (!this.#refusal) {
-      await sleep(500);
-      try {
-        this.#status = (await this.session.state()).status;
-      } catch (error) {
-        this.#status = "away";
-        if (error.status === 404) this.#refusal = error;
-      }
-    }
+  /** Show the task's last words, and note in the session's log that it is over. */
+  async finish(title, lines) {
+    await this.connection.close();
+    await this.stage.say("done", lines);
+    // A note that cannot be saved is no reason to alarm the participant.
+    await this.connection.session.note(`The participant has finished “${title}”.`).catch(() => {});
   }
 }

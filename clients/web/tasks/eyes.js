@@ -18,7 +18,6 @@ export const eyes = {
     "This takes under a minute. First, blink once each time that the cross appears.",
     "Then follow the cross with your eyes as it jumps. Keep your head still, and try not to blink.",
   ],
-  farewell: ["That is all. Thank you!"],
   colours: { background: "#808080", messages: "#000" },
 
   async run(controller, stage) {
@@ -30,7 +29,7 @@ export const eyes = {
     async function cue(name, place, at) {
       await controller.ready();
       const onset = await stage.show("cue", cross(place), { at, label: name });
-      controller.mark(`eyes/${name}`, onset);
+      controller.connection.mark(`eyes/${name}`, onset);
       return onset;
     }
 
@@ -50,5 +49,6 @@ export const eyes = {
       }
     }
     await stage.show("blank", () => {}, { at });
+    return ["That is all. Thank you!"];
   },
 };

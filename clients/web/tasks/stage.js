@@ -10,6 +10,8 @@ const RECENT_FRAMES = 60;
 const FONT = '"Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif';
 
 export const LINE_HEIGHT = 1.15;
+/** The sizes of a message to the participant, in pixels. */
+const MESSAGE = { heading: 28, text: 20, gap: 18, width: 900 };
 const LETTERS = new Intl.Segmenter();
 
 const nextFrame = () => new Promise((resolve) => requestAnimationFrame((time) => resolve(time / 1000)));
@@ -47,10 +49,8 @@ export class Stage {
    * stamp is too. `phase` names the screen, and `label` describes it to a screen reader.
    */
   async show(phase, draw, { at = 0, label = phase } = {}) {
+    const frame = await this.frameBefore(at);
     const period = this.period;
-    let frame;
-    do frame = await nextFrame();
-    while (frame + 1.5 * period < at);
     this.#shown = { phase, draw };
     this.#paint();
     this.#canvas.ariaLabel = label;
@@ -58,13 +58,29 @@ export class Stage {
     return frame + period * Math.max(1, Math.ceil((now() - frame) / period));
   }
 
-  /** Show lines of text to the participant, `top` pixels below the centre, with anything that `draw` adds. */
+  /** Resolve, at its start, to the time of the frame whose drawing reaches the screen nearest to the time `at`. */
+  async frameBefore(at) {
+    const period = this.period;
+    let frame;
+    do frame = await nextFrame();
+    while (frame + 1.5 * period < at);
+    return frame;
+  }
+
+  /** Show a heading and further paragraphs, centred `top` pixels below the centre, with anything that `draw` adds. */
   say(phase, lines, { draw, top = 0, at } = {}) {
     const write = () => {
       draw?.();
-      lines.forEach((line, n) =>
-        this.text(line, 0, top + 44 * (n - (lines.length - 1) / 2), n ? 20 : 28, this.messages),
+      const room = Math.min(0.9 * innerWidth, MESSAGE.width);
+      const sizes = lines.map((_, n) => (n ? MESSAGE.text : MESSAGE.heading));
+      const heights = lines.map(
+        (line, n) => this.wrap(line, sizes[n], room).length * LINE_HEIGHT * sizes[n] + MESSAGE.gap,
       );
+      let y = top - heights.reduce((sum, height) => sum + height, 0) / 2;
+      lines.forEach((line, n) => {
+        this.text(line, 0, y + heights[n] / 2, sizes[n], this.messages, room);
+        y += heights[n];
+      });
     };
     return this.show(phase, write, { at, label: lines.join(" ") });
   }

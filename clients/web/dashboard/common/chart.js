@@ -50,7 +50,22 @@ export const trialAxis = (options) =>
 /** The uPlot settings of a series that is drawn as a line in the named colour. */
 export const line = (name, options) => ({ stroke: paint(name), width: 2, points: { show: false }, ...options });
 
-/** A chart that fills `node`. Call `show(data)` to draw. */
+/** The colour and dashes of each line in a chart of several options. panels.css has the same for their legend. */
+const RANK_STYLES = [
+  ["ink", []],
+  ["good", [7, 3]],
+  ["size", [2, 3]],
+  ["warning", []],
+];
+export const RANKED = RANK_STYLES.length;
+
+/** The uPlot settings of `RANKED` lines that differ in pattern as well as in colour. */
+export const rankedLines = (options) =>
+  RANK_STYLES.map(([name, dashes]) =>
+    line(name, { dash: dashes.map((length) => length * devicePixelRatio), ...options }),
+  );
+
+/** A chart that fills `node`. `show` takes the x values, and then each series' values. Any further series stay empty. */
 export function chart(label, signal, options) {
   const node = el(".chart", { role: "img", "aria-label": label });
   const settings = {
@@ -68,7 +83,8 @@ export function chart(label, signal, options) {
   );
   onResize(node, signal, () => plot.setSize({ width: node.clientWidth, height: node.clientHeight }));
   signal?.addEventListener("abort", () => plot.destroy());
-  return { node, show: (data) => plot.setData(data) };
+  const show = (data) => plot.setData(options.series.map((_, n) => data[n] ?? data[0].map(() => null)));
+  return { node, show };
 }
 
 /** A canvas that fills `node`. `draw(context, width, height)` works in CSS pixels. */

@@ -1,131 +1,133 @@
 // The form that opens a session.
 
-import { client } from "../../access.js";
-import { asHandler, checkbox, el, field, select } from "../../dom.js";
-import { modelName, sessionName } from "../common/format.js";
-import { openSession, panel } from "../common/widgets.js";
-import { amplifierSource, behaviourSource, recordingSource, simulatedSource } from "./sources.js";
+import { checkbox, el, field, select } from "../../dom.js";
+import { client, openSession } from "../access.js";
+import { asHandler, faultLine } from "../common/dialogs.js";
+import { modelName } from "../common/format.js";
+import { LABELS } from "../common/messages.js";
+import { optionsForm } from "./options-form.js";
+import { participantField } from "./participant-field.js";
+import { setupChooser } from "./setups.js";
+import { makeSources } from "./sources.js";
+import { taskForm } from "./task-form.js";
 
-const TASKS = {
-  own: ["My own program", null],
-  reversal: ["Reversal task (Philiastides 2010)", { name: "reversal" }],
-  words: ["Word task (Williams 2019)", { name: "words" }],
-  adaptive: ["Word task, adaptive schedule", { name: "words", schedule: "adaptive" }],
-};
+const NO_MODEL = ["", "None: learn during the session"];
 
-export function setupForm(signal, refresh) {
-  const participant = el("input", { placeholder: "A code such as p01, not a name", maxLength: 200 });
-  const task = select([]);
-  const model = select([], { onchange: arrange });
-  const adapt = checkbox("Go on learning from this model during the session");
-  const learner = select([
-    ["default", "Default"],
-    ["philiastides", "Philiastides 2010"],
-    ["williams", "Williams 2019"],
-  ]);
-  const loop = select([]);
-  const trials = el("input", { type: "number", min: 1, placeholder: "As in the paper" });
-  const outlet = el("input", { placeholder: "Not published", maxLength: 200 });
-  const fault = el("p.fault.grow", { role: "alert" });
+/** The choice of a model. One that is deleted stays chosen, so that the session is refused and not run without it. */
+function modelField() {
+  const arrange = () => (adapt.hidden = !model.value);
+  const model = select([NO_MODEL], { missing: () => "A model that has been deleted", onchange: arrange });
+  const adapt = checkbox(LABELS.adapt);
+  let offered = [];
 
-  async function useModel(id) {
-    await refresh();
-    model.value = id;
+  function offer(models) {
+    offered = models;
+    model.offer([NO_MODEL, ...models.map((stored) => [stored.id, modelName(stored)])]);
+  }
+
+  /** Choose a model. This fails if the service no longer has it. */
+  async function use(id) {
+    const stored = await client.get(`/models/${id}`);
+    offer([stored, ...offered.filter((other) => other.id !== id)]);
+    model.choose(id);
     arrange();
   }
 
-  const sources = [amplifierSource, recordingSource, simulatedSource, behaviourSource].map((make) =>
-    make({ signal, refresh, useModel }),
-  );
-  const radios = sources.map((_, index) =>
-    el("input", { type: "radio", name: "source", checked: index === 0, onchange: arrange }),
-  );
+  arrange();
+  return {
+    node: el(".row.bottom", el(".grow", field(LABELS.model, model)), adapt),
+    offer,
+    use,
+    value: () => ({ model: model.value || null, adapt: Boolean(model.value) && adapt.input.checked }),
+  };
+}
+
+/** Resolves to the form's `node`, with `offerModels(models)` and `useModel(id)`. `code` is the participant's, if known. */
+export async function newSessionForm(code, signal) {
+  const plugins = await client.get("/plugins");
+  const setups = await setupChooser({ load, read: readSetup });
+  const participant = participantField(code);
+  const model = modelField();
+  const task = taskForm(plugins.task_info);
+  const options = optionsForm(plugins.learners);
+  const sources = makeSources({ signal, participant: participant.code, useModel: model.use });
+  const radios = sources.map(() => el("input", { type: "radio", name: "source", onchange: arrange }));
   const chosen = () => sources[radios.findIndex((radio) => radio.checked)];
-  const [taskField, modelField] = [field("Task", task), field("Model", model)];
+  const fault = faultLine();
+  /** The fields of the loaded set-up that the form has no control for. They are passed on as they are. */
+  let passedOn = {};
 
   function arrange() {
     const source = chosen();
     for (const each of sources) each.node.hidden = each !== source;
-    task.offer(
-      Object.entries(TASKS)
-        .filter(([key]) => key !== "own" || !source.needsTask)
-        .map(([key, [text]]) => [key, text]),
-    );
-    taskField.hidden = Boolean(source.hasOwnTask);
-    modelField.hidden = Boolean(source.noEeg);
-    adapt.hidden = modelField.hidden || !model.value;
-    fault.textContent = "";
+    task.requireTask(source.needsTask);
+    task.node.hidden = Boolean(source.hasOwnTask);
+    model.node.hidden = Boolean(source.noEeg);
+    participant.suggest(Boolean(source.isPerson));
   }
 
-  function request() {
+  /** Fill the form in from a set-up's request, or empty it for null. */
+  function load(saved) {
+    const { eeg, markers, marker_map, rig, model: modelId, adapt, ...rest } = saved ?? {};
+    const accepted = saved ? sources.findIndex((source) => source.accepts(eeg)) : 0;
+    const index = Math.max(0, accepted);
+    radios[index].checked = true;
+    sources[index].load(saved ?? {});
+    task.requireTask(false);
+    task.load(rest.task);
+    options.load(saved ?? {});
+    passedOn = rest;
+    arrange();
+    if (accepted < 0) fault.textContent = "This set-up is for EEG that a program pushes, so that program must open it.";
+    if (modelId) asHandler(() => model.use(modelId), fault)();
+  }
+
+  async function readSetup() {
     const source = chosen();
-    const rules = !source.hasOwnTask && TASKS[task.value][1];
-    const [mode, yoked] = loop.value.split(":");
-    const stored = (!source.noEeg && model.value) || null;
     return {
-      participant: participant.value.trim() || undefined,
-      // Each participant gets their own order of trials. The seed is stored with the session.
-      task: rules
-        ? { ...rules, seed: crypto.getRandomValues(new Uint32Array(1))[0], trials: trials.valueAsNumber || null }
-        : null,
-      model: stored,
-      adapt: Boolean(stored) && adapt.input.checked,
-      learner: learner.value,
-      loop: mode,
-      yoked_to: yoked,
-      lsl_out: outlet.value.trim() || null,
-      ...source.request(),
+      ...passedOn,
+      task: source.hasOwnTask ? null : await task.value(),
+      ...options.value(),
+      ...(await source.request()),
     };
   }
 
-  const onsubmit = asHandler(async () => {
-    fault.textContent = "";
-    try {
-      openSession(await client.open(request()));
-    } catch (error) {
-      fault.textContent = error.message;
-    }
-  });
+  async function start() {
+    const request = {
+      ...(await readSetup()),
+      ...(!chosen().noEeg && model.value()),
+      participant: participant.code() || undefined,
+      remember: (await participant.remember()) || undefined,
+    };
+    if (await (chosen().confirm?.() ?? true)) openSession(await client.open(request));
+  }
+
+  /** Enter starts the session only from the participant's code, where it cannot be meant to end an entry. */
+  function onkeydown(event) {
+    if (event.key === "Enter" && event.target.matches("input") && event.target !== participant.input)
+      event.preventDefault();
+  }
+
   const cards = sources.map(({ title, detail }, index) =>
     el("label.card", radios[index], el("span", el("b", title), el("span.hint", detail))),
   );
   const body = el(
     ".scroll.stack",
-    el(".fields", field("Participant", participant), modelField),
-    adapt,
-    el(".field", el("span.label", "EEG"), el(".fields", { role: "radiogroup", "aria-label": "EEG" }, cards)),
+    el(".fields", participant.node, setups.node),
+    participant.offer,
+    el(".field", el("span.label", LABELS.eeg), el(".sources", { role: "radiogroup", "aria-label": LABELS.eeg }, cards)),
     sources.map((source) => source.node),
-    taskField,
-    el(
-      "details",
-      el("summary", "More options"),
-      el(
-        ".stack",
-        el(".fields", field("Learner", learner), field("The loop is fed", loop)),
-        el(
-          ".fields",
-          field("Stop the task after (trials)", trials),
-          field("Publish results as the LSL stream", outlet),
-        ),
-      ),
-    ),
+    model.node,
+    task.node,
+    options.node,
   );
   const footer = el("footer.row", fault, el("button.primary.large", { type: "submit" }, "Start session"));
-  arrange();
-
-  return {
-    node: panel("New session", null, el("form.setup", { onsubmit }, body, footer)),
-    useModel,
-    update(stored) {
-      model.offer([["", "None: learn during the session"], ...stored.models.map((each) => [each.id, modelName(each)])]);
-      const partners = stored.sessions.filter((state) => state.status === "stopped" && state.trials > 0);
-      loop.offer([
-        ["eeg", "This participant’s EEG"],
-        ["behaviour", "Behaviour alone"],
-        ["shuffled", "Sham: this EEG, shuffled"],
-        ...partners.map((state) => [`yoked:${state.id}`, `Sham: the EEG of ${sessionName(state)}`]),
-      ]);
-      for (const source of sources) source.update?.(stored);
-    },
-  };
+  const node = el(
+    "form.setup",
+    { onsubmit: asHandler(start, fault), onkeydown, oninput: () => fault.replaceChildren() },
+    body,
+    footer,
+  );
+  setups.chooseLatest();
+  return { node, offerModels: model.offer, useModel: model.use, focus: () => participant.input.focus() };
 }

@@ -53,7 +53,8 @@ export function averagePanels(store) {
       ),
     ),
   );
-  const [heads, weak] = [el(".layers"), badge("Weak decoder", "warning")];
+  const heads = el(".layers");
+  const weak = badge("Weak decoder", "warning");
   const maps = scalpMaps(store.signal);
   const showScalp = whenChanged((scalp) => {
     fill(heads, scalp ? maps.node : empty("No patterns yet", "They come with a model, or as trials add up."));
@@ -69,7 +70,9 @@ export function averagePanels(store) {
     showScalp(scalp);
   }
 
-  let [fetched, busy] = [null, false];
+  /** What the averages on show were fetched for, so that they are fetched again only after a change. */
+  let fetched = null;
+  let busy = false;
   async function update() {
     const { channels, decoder, runs, status } = store.state;
     explain(status === "interrupted");
@@ -79,7 +82,7 @@ export function averagePanels(store) {
     weak.hidden = !(decoder?.weak && heads.contains(maps.node));
     if (fresh)
       channel.value = PREFERRED.map((pattern) => channels.find((name) => pattern.test(name))).find(Boolean) ?? "";
-    const wanted = [channel.value, store.trials.length, runs, status].join();
+    const wanted = [channel.value, store.revision, runs, status].join();
     if (busy || !channel.value || wanted === fetched) return;
     busy = true;
     const averages = await store.session.averages(channel.value).catch(() => null); // the store reports an outage

@@ -1,65 +1,83 @@
-// Scrolling EEG with its markers, and the quality of every channel.
+// The panel with the scrolling EEG and its markers, and the quality of every channel.
 
 import { el, fill, select, whenChanged } from "../../dom.js";
 import { empty, legend, panel } from "../common/widgets.js";
 import { traces } from "./traces.js";
 
+/** Channels on one page. */
 const ROWS = 12;
-const FLAT_UV = 0.3;
-const NOISY_UV = 50;
-const LASTING = 20; // messages, about two seconds: a blink does not make a channel noisy
-const KINDS = { good: "good", noisy: "noisy", out: "flat or left out" };
+const GAINS_UV = [10, 20, 50, 100, 200, 500];
+/** Each kind of channel with its words in the legend, and the colour of its trace. */
+const KINDS = {
+  good: { words: "good" },
+  waiting: { words: "good now, still left out" },
+  noisy: { words: "noisy", colourName: "warning" },
+  flat: { words: "flat", colourName: "error" },
+  unknown: {},
+};
 const COVERS = {
   waiting: ["Waiting for EEG", "Traces appear with the first samples."],
   lost: ["No signal", "These are the last samples that arrived."],
 };
 
+/**
+ * A channel's kind and its description. The kind follows the present signal. The decoder takes a repaired channel back
+ * only after some good trials, and until then the channel is `waiting`.
+ */
+function quality({ health, decoder }, name) {
+  if (health.stream !== "flowing") return { name, kind: "unknown", text: "no signal" };
+  if (Object.hasOwn(health.poor_channels, name))
+    return { name, kind: health.poor_channels[name], text: health.poor_channels[name] };
+  if (Object.hasOwn(decoder?.faulty ?? {}, name)) return { name, kind: "noisy", text: decoder.faulty[name] };
+  if (!Object.hasOwn(decoder?.left_out ?? {}, name)) return { name, kind: "good", text: "good" };
+  return {
+    name,
+    kind: "waiting",
+    text: `good now, but left out until it has had some good trials (${decoder.left_out[name]})`,
+  };
+}
+
 export function eegPanel(store) {
-  let spreads = [];
+  /** Each channel's standard deviation over the last second. */
+  let deviations = [];
   let watching = null;
   const page = select([], { className: "small", ariaLabel: "Channels", onchange: () => store.changed() });
   const gain = select(
-    [10, 20, 50, 100, 200, 500].map((uv) => [uv, `${uv} µV a row`]),
+    GAINS_UV.map((uv) => [uv, `${uv} µV a row`]),
     { className: "small", ariaLabel: "Scale", value: 50 },
   );
-  const [tally, strip, cover] = [el("div"), el(".channels", { role: "img" }), el(".cover")];
+  const tally = el(".clip");
+  const strip = el(".channels", { role: "img" });
+  const cover = el(".cover");
   const plot = traces(
     store,
     () => gain.value,
-    (name) => {
-      const index = store.state.channels.indexOf(name);
-      return { colourName: { noisy: "warning", out: "error" }[quality(name, index)[0]], sd: spreads.at(-1)?.[index] };
-    },
+    (name) => ({
+      colourName: KINDS[quality(store.state, name).kind].colourName,
+      sd: deviations[store.state.channels.indexOf(name)],
+    }),
   );
   const node = panel("EEG", el(".row", tally, page, gain), strip, el(".layers", plot.node, cover));
 
-  function quality(name, index) {
-    const reason = store.state.decoder?.left_out?.[name];
-    if (reason) return ["out", `left out: ${reason}`];
-    if (!spreads.length) return ["unknown", "no signal"];
-    if (spreads.at(-1)[index] < FLAT_UV) return ["out", "flat"];
-    return spreads.every((spread) => spread[index] > NOISY_UV) ? ["noisy", "noisy"] : ["good", "good"];
+  function turnTo(index) {
+    page.value = index - (index % ROWS);
+    store.changed();
   }
 
-  const showQuality = whenChanged((all) => {
-    const poor = all.filter(([, kind]) => kind === "out" || kind === "noisy");
-    store.poorChannels = poor.map(([name]) => name);
-    strip.ariaLabel = `Channel quality: ${poor.map(([name, , text]) => `${name} ${text}`).join(", ") || (spreads.length ? "all good" : "unknown")}`;
+  const showQuality = whenChanged((channels, flowing) => {
+    const notable = channels.filter(({ kind }) => kind !== "good").map(({ name, text }) => `${name} ${text}`);
+    strip.ariaLabel = `Channel quality: ${flowing ? notable.join(", ") || "all good" : "unknown"}`;
     fill(
       strip,
-      all.map(([name, kind, text], index) =>
-        el(`i.key.${kind}`, {
-          title: `${name}: ${text}`,
-          onclick: () => ((page.value = index - (index % ROWS)), store.changed()),
-        }),
+      channels.map(({ name, kind, text }, index) =>
+        el(`i.key.${kind}`, { title: `${name}: ${text}`, onclick: () => turnTo(index) }),
       ),
     );
-    const counts = Object.entries(KINDS).map(([kind, text]) => [
-      kind,
-      all.filter((each) => each[1] === kind).length,
-      text,
-    ]);
-    fill(tally, legend(...counts.filter(([, n]) => n).map(([kind, n, text]) => [kind, `${n} ${text}`])));
+    const entries = Object.entries(KINDS).flatMap(([kind, { words }]) => {
+      const total = channels.filter((channel) => channel.kind === kind).length;
+      return total && words ? [[kind, `${total} ${words}`]] : [];
+    });
+    fill(tally, legend(...entries));
   });
 
   const showCover = whenChanged((stream) => {
@@ -69,11 +87,11 @@ export function eegPanel(store) {
   });
 
   function receive(chunk) {
-    spreads = [...spreads.slice(1 - LASTING), chunk.sd];
+    deviations = chunk.sd;
     plot.add(chunk);
   }
 
-  /** The service sends traces only while a page watches, so stop whenever they cannot be seen. */
+  /** Watch the page of channels that starts at `first`, or none for null. The service sends only what is watched. */
   function watch(first) {
     if (watching?.first === first) return;
     watching?.leave.abort();
@@ -84,21 +102,22 @@ export function eegPanel(store) {
     store.session.watch(receive, { first, count: ROWS, signal }).catch(() => {}); // the store reports a deleted session
   }
 
-  return {
-    node,
-    update(shown) {
-      const { channels, health } = store.state;
-      const pages = Array.from({ length: Math.ceil(channels.length / ROWS) }, (_, n) => n * ROWS);
-      page.offer(
-        pages.map((first) => [first, `${first + 1}–${Math.min(first + ROWS, channels.length)} of ${channels.length}`]),
-      );
-      page.hidden = pages.length < 2;
-      node.hidden = !store.live || !channels.length;
-      const visible = shown && !node.hidden && !document.hidden;
-      watch(visible ? Number(page.value) : null);
-      if (!visible || health.stream === "lost") spreads = [];
-      showQuality(channels.map((name, index) => [name, ...quality(name, index)]));
-      showCover(health.stream);
-    },
-  };
+  function update(shown) {
+    const { channels, health } = store.state;
+    const pages = Array.from({ length: Math.ceil(channels.length / ROWS) }, (_, n) => n * ROWS);
+    page.offer(
+      pages.map((first) => [first, `${first + 1}–${Math.min(first + ROWS, channels.length)} of ${channels.length}`]),
+    );
+    page.hidden = pages.length < 2;
+    node.hidden = !store.live || !store.hasEeg;
+    watch(shown && !node.hidden && !document.hidden ? Number(page.value) : null);
+    if (node.hidden) return;
+    showQuality(
+      channels.map((name) => quality(store.state, name)),
+      health.stream === "flowing",
+    );
+    showCover(health.stream);
+  }
+
+  return { node, update };
 }

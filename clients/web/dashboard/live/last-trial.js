@@ -1,55 +1,79 @@
-// The latest trial, large enough to read from across the room.
+// The panel with the latest trial, large enough to read from across the room.
 
 import { el, fill, whenChanged } from "../../dom.js";
-import { fixed, percent, plain, sentence, signed } from "../common/format.js";
-import { badge, empty, meter, panel } from "../common/widgets.js";
+import { fixed, joined, percent, plain, sentence, signed } from "../common/format.js";
+import { inFormWords } from "../common/messages.js";
+import { badge, empty, fact, meter, panel } from "../common/widgets.js";
+import { probabilityBetter, wasPaused } from "../session/store.js";
 
-const fact = (name, value, colourName) =>
-  el("div", el("dt.label", name), el(`dd.clip.${colourName ?? "plain"}`, { title: value }, value));
+/** A probability within this distance of a half is called unclear. */
+const UNCLEAR = 0.05;
+/** No single trial is shown as certain. */
+const SUREST = 0.99;
 
-function estimate(trial, hasEeg) {
-  if (!hasEeg)
-    return el(
-      ".reading",
-      el(
-        ".row",
-        el("strong", signed(trial.learner?.rpe)),
-        el(".grow", el("b", "Prediction error"), el("span.hint", "of the learner, from the choices")),
-      ),
-    );
-  if (trial.status === "rejected")
-    return el(".reading.rejected", el("strong", "Rejected"), el("span", sentence(trial.reason ?? "")));
-  if (!trial.valence)
-    return el(".reading.rejected", el("strong", "No estimate"), el("span", "The decoder lacks the channels for one."));
-  const p = trial.valence.p_positive;
-  const unclear = Math.abs(p - 0.5) < 0.05;
-  const kind = trial.weak || unclear ? "unsure" : p > 0.5 ? "win" : "loss";
-  const lean = p > 0.5 ? "▲ Better" : "▼ Worse";
-  const words = unclear ? "Unclear" : trial.weak ? `${lean}, or just noise` : `${lean} than expected`;
+const headline = (figure, words, hint) =>
+  el(".row", el("strong", figure), el(".grow", el("b", words), el("span.hint", hint)));
+
+const learnerReading = ({ learner }) =>
+  el(".reading", headline(signed(learner?.rpe), "Prediction error", "of the learner, from the choices"));
+
+function neuralReading(trial) {
+  const without = (title, why) => el(".reading.rejected", el("strong", title), el("span", why));
+  if (wasPaused(trial)) return without("Not decoded", "The session was paused.");
+  if (trial.status === "rejected") return without("Rejected", sentence(inFormWords(trial.reason)));
+  const p = probabilityBetter(trial);
+  if (p === null) return without("No estimate", "The decoder lacks the channels for one.");
+  const unclear = Math.abs(p - 0.5) < UNCLEAR;
+  const [direction, colour] = p > 0.5 ? ["▲ Better", "win"] : ["▼ Worse", "loss"];
+  const kind = trial.weak || unclear ? "unsure" : colour;
+  const words = trial.weak ? `${direction}, or just noise` : `${direction} than expected`;
   return el(
     `.reading.${kind}`,
-    el(
-      ".row",
-      el("strong", percent(Math.min(0.99, Math.max(p, 1 - p)))),
-      el(".grow", el("b", words), el("span.hint", "probability, from the EEG alone")),
+    headline(
+      percent(Math.min(SUREST, Math.max(p, 1 - p))),
+      unclear ? "Unclear" : words,
+      "from the EEG alone, at even odds",
     ),
     meter({ from: 0.5, to: p, mark: 0.5, kind }),
     el(".ends.hint", el("span", "worse"), el("span", "better")),
   );
 }
 
+function neuralFacts({ magnitude, rewp_uv, learner }, rewp) {
+  return [
+    el(
+      "dl.facts",
+      fact(
+        magnitude?.weak ? "Magnitude (weak)" : "Magnitude",
+        magnitude ? `${fixed(magnitude.abs_rpe)} ± ${fixed(magnitude.sd)}` : "–",
+      ),
+      fact("RewP", rewp_uv === null ? "–" : `${signed(rewp_uv, 1)} µV`),
+      fact("Learner’s RPE", signed(learner?.rpe)),
+    ),
+    rewp && el("p.hint.fine", `RewP: ${rewp.description}`),
+  ];
+}
+
+function behaviourFacts(trial, won) {
+  const outcome = joined([won ? "▲ win" : "▼ loss", trial.reward !== null && `(${plain(trial.reward)})`], " ");
+  return el(
+    "dl.facts",
+    won === null ? fact("Feedback", "no reward") : fact("Feedback", outcome, null, won ? "won" : "lost"),
+    fact("Choice", joined([trial.stimulus, trial.choice ?? "–"], " → ")),
+    fact("Response time", trial.rt === null ? "–" : `${Math.round(1000 * trial.rt)} ms`),
+  );
+}
+
 export function lastTrialPanel(store) {
-  const [tags, body] = [el(".row"), el(".last")];
-  const hasEeg = store.state.channels.length > 0;
-  const draw = whenChanged((total) => {
+  const tags = el(".row");
+  const body = el(".last");
+  const draw = whenChanged((_, rewp) => {
     const trial = store.trials.at(-1);
-    if (!total)
+    if (!trial)
       return fill(
         body,
-        empty("No feedback yet", hasEeg && "The brain’s response appears here as soon as it is decoded."),
+        empty("No feedback yet", store.hasEeg && "The brain’s response appears here as soon as it is decoded."),
       );
-    const won = store.won(trial);
-    const { magnitude, learner } = trial;
     fill(
       tags,
       trial.weak && trial.valence && badge("Weak decoder", "warning"),
@@ -57,28 +81,9 @@ export function lastTrialPanel(store) {
     );
     fill(
       body,
-      estimate(trial, hasEeg),
-      hasEeg &&
-        el(
-          "dl.facts",
-          fact(
-            magnitude?.weak ? "Magnitude (weak)" : "Magnitude",
-            magnitude ? `${fixed(magnitude.abs_rpe)} ± ${fixed(magnitude.sd)}` : "–",
-          ),
-          fact("RewP at FCz", trial.rewp_uv === null ? "–" : `${signed(trial.rewp_uv, 1)} µV`),
-          fact("Learner’s RPE", signed(learner?.rpe)),
-        ),
-      el(
-        "dl.facts",
-        fact(
-          "Feedback",
-          won === null ? "no reward" : `${won ? "▲ win" : "▼ loss"} (${plain(trial.reward)})`,
-          { true: "won", false: "lost" }[won],
-        ),
-        fact("Choice", [trial.stimulus, trial.choice ?? "–"].filter(Boolean).join(" → ")),
-        fact("Response time", trial.rt === null ? "–" : `${Math.round(1000 * trial.rt)} ms`),
-      ),
+      store.hasEeg ? [neuralReading(trial), neuralFacts(trial, rewp)] : learnerReading(trial),
+      behaviourFacts(trial, store.won(trial)),
     );
   });
-  return { node: panel("Last trial", tags, body), update: () => draw(store.trials.length) };
+  return { node: panel("Last trial", tags, body), update: () => draw(store.revision, store.state.decoder?.rewp) };
 }

@@ -1,8 +1,9 @@
-// The decoded valence and magnitude against the learner's prediction error, trial by trial.
+// The panel with the decoded valence and magnitude against the learner's prediction error, trial by trial.
 
 import { el, select, whenChanged } from "../../dom.js";
 import { axis, bars, chart, level, marks, trialAxis } from "../common/chart.js";
 import { empty, legend, panel } from "../common/widgets.js";
+import { probabilityBetter } from "../session/store.js";
 
 /** Past this many trials, each mark is the mean of several, so that there are `BINS` of them. */
 const MOST_MARKS = 300;
@@ -26,13 +27,10 @@ function errorsAlone(store, x) {
   return {
     title: "The learner’s prediction errors",
     node: plot.node,
-    show: (column, error) =>
-      plot.show(
-        [
-          (trial) => trial.trial,
-          ...[1, -1].map((sign) => (trial) => (sign * error(trial) > 0 ? error(trial) : null)),
-        ].map(column),
-      ),
+    show(column, error) {
+      const withSign = (sign) => column((trial) => (sign * error(trial) > 0 ? error(trial) : null));
+      plot.show([column((trial) => trial.trial), withSign(1), withSign(-1)]);
+    },
   };
 }
 
@@ -67,7 +65,8 @@ function besideTheEeg(store, x) {
   const key = legend(
     ["up", "EEG after a win"],
     ["down", "after a loss"],
-    ["size", "EEG magnitude"],
+    ["unrewarded", "no reward"],
+    ["size", "magnitude"],
     ["rpe", "learner’s RPE"],
     ["cross", "rejected"],
   );
@@ -77,7 +76,7 @@ function besideTheEeg(store, x) {
     show(column, error) {
       const numbers = column((trial) => trial.trial);
       const decoded = [true, false, null].map((won) =>
-        column((trial) => (store.won(trial) === won ? trial.valence?.p_positive : null)),
+        column((trial) => (store.won(trial) === won ? probabilityBetter(trial) : null)),
       );
       const rejected = column((trial) => Number(trial.status === "rejected")).map((share) =>
         share >= 0.25 ? 0.5 : null,
@@ -102,13 +101,13 @@ export function seriesPanel(store) {
     { className: "small", ariaLabel: "Trials shown", onchange: () => store.changed() },
   );
   const x = { range: (_, first, last) => [first - 1, Math.max(last, first + 19) + 1] };
-  const plots = (store.state.channels.length ? besideTheEeg : errorsAlone)(store, x);
+  const plots = (store.hasEeg ? besideTheEeg : errorsAlone)(store, x);
   const cover = el(".cover", empty("No trials yet", "Each feedback adds one."));
   const note = el("span.hint");
-  const error = ({ learner }) => (typeof learner?.rpe === "number" ? learner.rpe / store.range : null);
-  const draw = whenChanged((total, shown) => {
-    cover.hidden = total > 0;
-    if (!total) return;
+  const error = ({ learner }) => (typeof learner?.rpe === "number" ? learner.rpe / store.rewardRange : null);
+  const draw = whenChanged((_, shown) => {
+    cover.hidden = store.trials.length > 0;
+    if (!cover.hidden) return;
     const trials = store.trials.slice(-shown);
     const size = trials.length > MOST_MARKS ? Math.ceil(trials.length / BINS) : 1;
     note.textContent = size > 1 ? `Means of ${size} trials` : "";
@@ -123,6 +122,6 @@ export function seriesPanel(store) {
   });
   return {
     node: panel(plots.title, el(".row", note, reach), el(".layers", el(".series", plots.node), cover)),
-    update: () => draw(store.trials.length, reach.value),
+    update: () => draw(store.revision, reach.value),
   };
 }

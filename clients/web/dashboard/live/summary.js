@@ -1,74 +1,72 @@
-// What a session that is over holds, in the place of its scrolling EEG.
+// The panel that sums up a session which has ended. It takes the place of the scrolling EEG.
 
 import { el, fill, whenChanged } from "../../dom.js";
-import { downloads } from "../session/actions.js";
-import { count, duration, fixed, modelName, sentence } from "../common/format.js";
-import { panel } from "../common/widgets.js";
+import { count, duration, fixed, joined, sentence } from "../common/format.js";
+import { inFormWords } from "../common/messages.js";
+import { factList, panel } from "../common/widgets.js";
+import { downloads } from "../session/links.js";
+import { describeModel } from "../session/settings.js";
 
+/** The reasons for rejection, commonest first, each with its count. */
 function rejections(trials) {
-  const reasons = new Map();
-  for (const { status, reason } of trials) {
+  const counts = new Map();
+  for (const { reason } of trials.filter(({ status }) => status === "rejected")) {
     // What follows a colon, and any number, is particular to one trial.
-    const kind = status === "rejected" && (reason ?? "").split(":")[0].replace(/\d+(\.\d+)?/g, "…");
-    if (kind) reasons.set(kind, (reasons.get(kind) ?? 0) + 1);
+    const kind = reason.split(":")[0].replace(/\d+(\.\d+)?/g, "…");
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
   }
-  return [...reasons]
-    .sort(([, a], [, b]) => b - a)
-    .map(([reason, n]) => `${reason} (${n})`)
-    .join(", ");
+  const ranked = [...counts].sort(([, a], [, b]) => b - a);
+  return ranked.map(([kind, total]) => `${inFormWords(kind)} (${total})`).join(", ");
+}
+
+function eegFacts(store) {
+  const { decoder, health } = store.state;
+  const leftOut = Object.entries(decoder?.left_out ?? {}).map(([name, reason]) => `${name} (${reason})`);
+  return [
+    [
+      "EEG",
+      joined([duration(health.seconds), health.lost_seconds && `with ${fixed(health.lost_seconds, 1)} s lost`], ", "),
+    ],
+    ["Model", describeModel(store)],
+    ["Rejected", sentence(rejections(store.trials)) || "None"],
+    ["Channels left out", leftOut.join(", ") || "None"],
+  ];
+}
+
+function facts(store) {
+  const outcomes = store.trials.map((trial) => store.won(trial));
+  const totals = [
+    [true, "won"],
+    [false, "lost"],
+    [null, "without a reward"],
+  ].map(([won, words]) => {
+    const total = outcomes.filter((outcome) => outcome === won).length;
+    return total > 0 && `${total.toLocaleString("en")} ${words}`;
+  });
+  const notes = store.log.filter(({ code }) => code === "note");
+  return [
+    [
+      "Trials",
+      joined([`${count(outcomes.length, "trial")} in ${count(store.state.runs, "run")}`, joined(totals, ", ")], ": "),
+    ],
+    ...(store.hasEeg ? eegFacts(store) : []),
+    ...notes.map(({ message }) => ["Note", message]),
+  ];
 }
 
 export function summaryPanel(store) {
-  const [facts, files] = [el("dl.summary.scroll"), el(".row.wrap")];
-  const node = panel("Summary", null, facts, files);
+  const list = el(".scroll");
+  const files = el(".row.wrap.files");
+  const node = panel("Summary", null, list, files);
+  const showFacts = whenChanged(() => fill(list, factList(facts(store))));
   const showFiles = whenChanged(() => fill(files, downloads(store)));
-  const draw = whenChanged(() => {
-    const { channels, decoder, health, request, runs } = store.state;
-    const outcomes = store.trials.map((trial) => store.won(trial));
-    const [wins, losses] = [true, false].map((won) => outcomes.filter((each) => each === won).length);
-    const rows = [
-      [
-        "Trials",
-        `${count(outcomes.length, "trial")} in ${count(runs, "run")}: ${wins.toLocaleString("en")} won, ${losses.toLocaleString("en")} lost`,
-      ],
-      ...(channels.length
-        ? [
-            [
-              "EEG",
-              duration(health.seconds) +
-                (health.lost_seconds ? `, with ${fixed(health.lost_seconds, 1)} s lost in gaps` : ""),
-            ],
-            [
-              "Model",
-              store.model
-                ? modelName(store.model)
-                : request.model
-                  ? "One that is no longer stored"
-                  : "None: the decoder learned during the session",
-            ],
-            ["Rejected", sentence(rejections(store.trials)) || "None"],
-            [
-              "Channels left out",
-              Object.entries(decoder?.left_out ?? {})
-                .map(([name, reason]) => `${name} (${reason})`)
-                .join(", ") || "None",
-            ],
-          ]
-        : []),
-      ...store.log.filter(({ code }) => code === "note").map(({ message }) => ["Note", message]),
-    ];
-    fill(
-      facts,
-      rows.map(([name, text]) => [el("dt.soft", name), el("dd", text)]),
-    );
-  });
-  return {
-    node,
-    update() {
-      node.hidden = store.live;
-      if (store.live) return;
-      draw(store.trials.length, store.log.length, store.state.seq, store.model?.id);
-      showFiles(store.state.status, store.state.trials);
-    },
-  };
+
+  function update() {
+    node.hidden = store.live;
+    if (store.live) return;
+    showFacts(store.revision, store.log.length, store.state.seq, store.model?.id);
+    showFiles(store.state.status, store.state.trials);
+  }
+
+  return { node, update };
 }

@@ -1,9 +1,13 @@
-// What an experimenter can do to a session.
+// What an experimenter can do to a session. Each function takes the session's store.
 
-import { client } from "../../access.js";
-import { asHandler, checkbox, dialog, el, field, fill, select, toast } from "../../dom.js";
+import { checkbox, el, field, select } from "../../dom.js";
+import { client, openSession, withQuery } from "../access.js";
+import { offerDeletion } from "../common/deletion.js";
+import { dialog, toast } from "../common/dialogs.js";
 import { count, modelName, sessionName } from "../common/format.js";
-import { icon, openSession } from "../common/widgets.js";
+import { rigForm } from "../common/rig-form.js";
+
+const MOST_MODELS = 100;
 
 export function addNote(store) {
   const text = el("textarea", { rows: 3, required: true, maxLength: 10_000 });
@@ -14,7 +18,7 @@ export function addNote(store) {
   };
   const submit = async () => {
     await store.session.note(text.value);
-    toast("The note is in the log.", "info");
+    toast("The note is in the log.");
     await store.refresh();
   };
   dialog({
@@ -25,132 +29,71 @@ export function addNote(store) {
   });
 }
 
-export function stop(store) {
-  const body = el(
-    "p",
-    "Recording and decoding end. Everything so far is kept, and you can continue the session later.",
-  );
-  dialog({
-    title: "Stop this session?",
-    body,
-    action: "Stop session",
-    danger: true,
-    submit: () => store.session.stop().then(() => store.refresh()),
-  });
+export async function togglePause(store) {
+  await (store.state.status === "paused" ? store.session.resume() : store.session.pause());
+  await store.refresh();
 }
 
-export const canContinue = ({ parent, request }) => !parent && !request.eeg?.recording;
+export function stopSession(store) {
+  const body = el(
+    "p",
+    "Recording and decoding end once the trial on the participant’s screen is over. Everything is kept, and you can continue the session later.",
+  );
+  const submit = async () => {
+    await store.session.stop();
+    await store.refresh();
+  };
+  dialog({ title: "Stop this session?", body, action: "Stop session", danger: true, submit });
+}
 
-/** Go on as a new run. A live session ends its present run first. */
+/** Whether a session records anew. One that replays stored EEG cannot be continued. */
+export const hasLiveSource = ({ parent, request }) => !parent && !request.eeg?.recording;
+
+/** Go on as a new run. `request` may name a model. */
 export async function continueSession(store, request = {}) {
-  if (store.live) await store.session.stop();
-  if (store.draftMap) await store.session.mapMarkers(store.draftMap);
   await store.session.carryOn(request);
-  store.draftMap = null;
+  await store.refresh();
+}
+
+/** Put a model to use: between two trials if the session is live, and otherwise in a new run. */
+export async function goOnWithModel(store, model, adapt) {
+  if (!store.live) return continueSession(store, { model, adapt });
+  await store.session.useModel(model, { adapt });
   await store.refresh();
 }
 
 export async function decodeAgain(store) {
-  const models = await client.get("/models");
+  const models = await client.get(withQuery("/models", { limit: MOST_MODELS, brief: true }));
   const model = select([["", "As it was"], ...models.map((stored) => [stored.id, modelName(stored)])]);
   const adapt = checkbox("Go on learning from each trial", { checked: store.state.request.adapt });
+  let rigChanged = false;
+  const rig = rigForm(() => (rigChanged = true));
+  rig.load(store.state.request.rig);
   const body = [
-    el("p", "The stored EEG is decoded into a new session. This one stays as it is."),
+    el("p", "The stored EEG is decoded into a new session, with the saved marker map. This session stays as it is."),
     field("Model", model),
     adapt,
-    el(
-      "p.hint",
-      store.draftMap
-        ? "Your corrected marker map will be used."
-        : "To correct the marker map first, use the Markers tab.",
-    ),
+    rig.node,
   ];
-  const submit = async () =>
-    openSession(
-      await store.session.decode({
-        model: model.value || null,
-        adapt: adapt.input.checked,
-        marker_map: store.draftMap,
-      }),
-    );
-  dialog({ title: "Decode again", body, action: "Decode", submit });
-}
-
-export function remove(store) {
-  const body = el(
-    "p",
-    `The EEG, ${count(store.state.trials, "trial")} and the notes of “${sessionName(store.state)}” are deleted for good.`,
-  );
   const submit = async () => {
-    await store.delete();
-    location.hash = "";
+    const changes = {
+      model: model.value || null,
+      adapt: adapt.input.checked,
+      rig: rigChanged ? (rig.value() ?? {}) : null,
+    };
+    openSession(await store.session.decode(changes));
   };
-  dialog({ title: "Delete this session?", body, action: "Delete for good", danger: true, submit });
+  dialog({ title: "Decode again", size: "medium", body, action: "Decode", submit });
 }
 
-/** Run the papers' analyses on `request`'s sessions or recordings. */
-export async function report(request) {
-  const path = `/reports/${(await client.post("/reports", request)).id}`;
-  const body = el(".stack", el("p", "Starting"), el("progress", { value: 0, "aria-label": "Progress" }));
-  const node = dialog({ title: "Report", body });
-  try {
-    await client.follow(path, (job) =>
-      fill(body, el("p", job.step), el("progress", { value: job.progress, "aria-label": "Progress" })),
-    );
-    const links = [
-      el("a.button.primary", { href: client.link(`${path}/file`), target: "_blank" }, icon("outward"), "Open"),
-      el("a.button", { href: client.link(`${path}/file`), download: "report.html" }, icon("download"), "Report (HTML)"),
-      el(
-        "a.button",
-        { href: client.link(`${path}/numbers`), download: "report.json" },
-        icon("download"),
-        "Numbers (JSON)",
-      ),
-    ];
-    fill(
-      body,
-      el("p", "The analyses of Philiastides 2010 and Williams 2019 are ready, as one page that opens anywhere."),
-      el(".row", links),
-    );
-  } catch (error) {
-    fill(body, el("p.fault", { role: "alert" }, error.message));
-  }
-  if (!node.isConnected) document.body.appendChild(node).showModal(); // closed while the work went on
-}
-
-export const reportButton = (store) =>
-  el(
-    "button",
-    { onclick: asHandler(() => report({ sessions: [store.state.id], marker_map: store.draftMap })) },
-    "Report",
-  );
-
-export function downloads(store) {
-  const { channels, status, request, trials, rejected } = store.state;
-  const hasModel = status !== "interrupted" && (request.model || trials > rejected);
-  const files = [
-    ["trials.csv", "Trials (CSV)"],
-    channels.length && ["recording", "Recording (XDF)"],
-    channels.length && hasModel && ["model", "Model"],
-  ];
-  return files
-    .filter(Boolean)
-    .map(([name, text]) =>
-      el("a.button", { href: client.link(`${store.session.path}/${name}`), download: "" }, icon("download"), text),
-    );
-}
-
-/** The link carries the token, so that it can be copied to the participant's computer. */
-export function taskLink({ id }, text, extra) {
-  const parts = new URLSearchParams({ session: id, ...extra, ...(client.token && { token: client.token }) });
-  return el("a.button", { href: `/static/task.html#${parts}`, target: "_blank" }, icon("outward"), text);
-}
-
-export function participantLinks(state) {
-  const { request, channels } = state;
-  if (request.eeg?.simulated?.plays || !canContinue(state)) return [];
-  return [
-    request.task && taskLink(state, "Participant’s screen"),
-    channels.length > 0 && taskLink(state, "Eye calibration", { task: "eyes" }),
-  ];
+export function deleteSession(store) {
+  return offerDeletion({
+    kind: "session",
+    path: store.session.path,
+    text: `The EEG, ${count(store.state.trials, "trial")}, notes and reports of “${sessionName(store.state)}” are deleted for good.`,
+    async remove() {
+      await store.delete();
+      location.hash = "";
+    },
+  });
 }

@@ -1,140 +1,120 @@
-// Is it working? One verdict, the figures behind it, and a banner for each thing that cannot wait.
+// Is it working? The service's verdict, the figures behind it, and a banner when something cannot wait.
 
-import { asHandler, el, fill, whenChanged } from "../../dom.js";
-import { canContinue, continueSession, taskLink } from "./actions.js";
+import { el, fill, whenChanged } from "../../dom.js";
+import { asHandler } from "../common/dialogs.js";
 import { count, duration, fixed, percent, plain, some, span } from "../common/format.js";
+import { inFormWords } from "../common/messages.js";
 import { OFFLINE, banner, icon } from "../common/widgets.js";
-import { verdict } from "./verdict.js";
+import { continueSession, hasLiveSource } from "./actions.js";
+import { participantLink } from "./links.js";
 
-const FAULTS = { markers: "Marker stream lost", unit: "The signal’s size is wrong", clock: "The clocks disagree" };
-const SAID_ABOVE = ["disk_full", "stream_lost", "stream_changed"];
+/** The tiles turn yellow past these: a share of rejected trials, once there are enough to tell, and a latency in seconds. */
+const MANY_REJECTED = 0.25;
+const ENOUGH_TRIALS = 10;
+const SLOW = 0.05;
+const UNKNOWN = { level: "error", title: "Unknown", detail: "The service does not answer" };
 
-function alarms(store) {
-  const { status, health } = store.state;
-  if (!store.online) return [OFFLINE];
-  if (status === "failed")
-    return [{ title: "This session failed", detail: store.log.findLast(({ level }) => level === "error")?.message }];
-  if (status === "interrupted") {
-    const resumable = canContinue(store.state);
-    const remedy = resumable
-      ? "it can go on with its learner, decoder and schedule"
-      : "the recording can be replayed anew";
-    return [
-      {
-        title: "This session was interrupted",
-        detail: `The service went down while it ran. Its data are safe, and ${remedy}.`,
-        resumable,
-      },
-    ];
-  }
-  if (!store.live) return [];
-  const changed = store.faults.get("stream")?.code === "stream_changed" && store.faults.get("stream").message;
-  return [
-    !health.storing && {
-      title: "Disk full: nothing is being saved",
-      detail: "Decoding goes on, but this EEG may be lost. Free some space on the service’s disk now.",
-    },
-    health.stream === "lost" && {
-      title: "EEG stream lost",
-      detail:
-        changed ||
-        "Check the amplifier, its battery and its cable. The session goes on by itself when the stream is back.",
-    },
-    ...[...store.faults]
-      .filter(([, { code }]) => !SAID_ABOVE.includes(code))
-      .map(([topic, { message }]) => ({ title: FAULTS[topic] ?? "Something went wrong", detail: message, topic })),
-  ].filter(Boolean);
-}
-
-/** `[label, value, detail, level]` for each tile. */
-function figures(store) {
-  const { health, decoder, channels, rate } = store.state;
-  const trials = store.trials.length;
-  const total = trials.toLocaleString("en");
-  if (!channels.length) return [["Trials", total, "with feedback"]];
+function eegTile({ live, state: { health, decoder, channels, rate } }) {
   const leftOut = Object.keys(decoder?.left_out ?? {});
-  const score = decoder?.running;
-  const doubt = trials > 0 && (store.weak ? "weak" : store.modelHasSeenThis && "inflated");
-  return [
-    [
-      "EEG recorded",
-      duration(health.seconds),
-      leftOut.length ? `left out: ${some(leftOut, 2)}` : `${count(channels.length, "channel")}, ${plain(rate)} Hz`,
-      store.live && health.stream === "lost" ? "error" : leftOut.length && "warning",
-    ],
-    [
-      "Trials",
-      total,
-      trials ? `${store.rejected} rejected (${percent(store.rejected / trials)})` : "none yet",
-      trials >= 10 && store.rejected > trials / 4 && "warning",
-    ],
-    [
-      doubt ? `Running AUC: ${doubt}` : "Running AUC",
-      fixed(score?.auc),
-      score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "too few trials",
-      doubt && "warning",
-    ],
-    [
-      "Latency",
-      health.latency === null ? "–" : `${fixed(1000 * health.latency, 1)} ms`,
-      "last sample to event",
-      health.latency > 0.05 && "warning",
-    ],
-  ];
+  const layout = `${count(channels.length, "channel")}, ${plain(rate)} Hz`;
+  return {
+    label: "EEG recorded",
+    value: duration(health.seconds),
+    detail: leftOut.length ? `left out: ${some(leftOut, 2)}` : layout,
+    level: live && health.stream === "lost" ? "error" : leftOut.length > 0 && "warning",
+  };
 }
 
-export function healthStrip(store, showTab) {
-  const [banners, headline, tiles] = [el(".banners"), el(".verdict", { role: "status" }), el(".tiles")];
-  const remedies = {
-    markers: () => el("button", { onclick: () => showTab("Markers") }, "Map markers"),
-    calibrate: () => el("button", { onclick: () => showTab("Calibration") }, "Go to calibration"),
-    task: () => taskLink(store.state, "Open it"),
+function trialsTile({ hasEeg, trials, rejected, paused }) {
+  const tile = { label: "Trials", value: trials.length.toLocaleString("en") };
+  if (!hasEeg) return { ...tile, detail: "with feedback" };
+  if (!trials.length) return { ...tile, detail: "none yet" };
+  const decoded = trials.length - paused;
+  const level = decoded >= ENOUGH_TRIALS && rejected > MANY_REJECTED * decoded && "warning";
+  const detail = paused
+    ? `${rejected} rejected, ${paused} in a pause`
+    : `${rejected} rejected (${percent(rejected / decoded)})`;
+  return { ...tile, detail, level };
+}
+
+/** The word for why the running AUC cannot be taken at face value, if there is a reason. */
+function doubtOf(store) {
+  if (!store.trials.length) return null;
+  if (store.weak) return "weak";
+  if (store.modelHasSeenThis) return "inflated";
+  return store.state.decoder?.confounds?.length ? "confounded" : null;
+}
+
+function scoreTile(store) {
+  const score = store.state.decoder?.running;
+  const doubt = doubtOf(store);
+  return {
+    label: doubt ? `AUC: ${doubt}` : "Running AUC",
+    value: fixed(score?.auc),
+    detail: score ? `${span(score.low, score.high)}, ${count(score.trials, "trial")}` : "too few trials",
+    level: doubt && "warning",
   };
-  const showAlarms = whenChanged((all) =>
-    fill(
-      banners,
-      all.map((alarm) =>
-        banner(alarm, [
-          alarm.resumable &&
-            el("button.primary", { onclick: asHandler(() => continueSession(store)) }, "Continue session"),
-          alarm.topic && el("button.quiet", { onclick: () => store.dismiss(alarm.topic) }, "Dismiss"),
-        ]),
-      ),
-    ),
+}
+
+const latencyTile = ({ state: { health } }) => ({
+  label: "Latency",
+  value: health.latency === null ? "–" : `${fixed(1000 * health.latency, 1)} ms`,
+  detail: "last sample to event",
+  level: health.latency > SLOW && "warning",
+});
+
+const tile = ({ label, value, detail, level }) =>
+  el(
+    `.tile.${level || "plain"}`,
+    { role: "group", "aria-label": label },
+    el("span.label", label),
+    el("strong", value),
+    el("span.hint.clip", { title: detail }, detail),
   );
-  // The wording may tick every second, so it is kept apart from the button, which must hold its focus.
-  const [words, remedy] = [el(".row.grow"), el(".row")];
-  const showWords = whenChanged(({ level, picture = level, title, detail }) => {
+
+/** `showTab(name)` brings a tab to the front. The result's `banners` go above the page, and its `node` within. */
+export function healthStrip(store, showTab) {
+  const banners = el(".banners");
+  const tiles = el(".tiles");
+  // The wording may change every second, so it is kept apart from the button, which must hold its focus.
+  const words = el(".row.grow");
+  const remedy = el(".row");
+  const headline = el(".verdict", { role: "status" }, words, remedy);
+  const tabButton = (name, text) => el("button", { onclick: () => showTab(name) }, text);
+  const remedies = {
+    markers: () => tabButton("Markers", "Map markers"),
+    marker_stream: () => tabButton("Markers", "Choose a stream"),
+    calibrate: () => tabButton("Calibration", "Go to calibration"),
+    task: () => participantLink(store, "Open it"),
+  };
+
+  const showBanner = whenChanged((alarm, canContinue) => {
+    const button =
+      canContinue && el("button.primary", { onclick: asHandler(() => continueSession(store)) }, "Continue session");
+    fill(banners, alarm && banner(alarm, button));
+  });
+  const showWords = whenChanged(({ level, title, detail }, paused) => {
+    const text = inFormWords(detail);
     headline.className = `verdict ${level}`;
-    fill(words, icon(picture), el(".grow", el("strong.clip", title), el("span.clip", { title: detail }, detail)));
+    fill(
+      words,
+      icon(paused && level !== "error" ? "paused" : level),
+      el(".grow", el("strong.clip", { title }, title), el("span.detail-line", { title: text }, text)),
+    );
   });
   const showRemedy = whenChanged((name) => fill(remedy, remedies[name]?.()));
-  const showFigures = whenChanged((all) =>
-    fill(
-      tiles,
-      all.map(([label, value, detail, level]) =>
-        el(
-          `.tile.${level || "plain"}`,
-          { role: "group", "aria-label": label },
-          el("span.label", label),
-          el("strong", value),
-          el("span.hint.clip", { title: detail }, detail),
-        ),
-      ),
-    ),
-  );
-  headline.append(words, remedy);
-  return {
-    banners,
-    node: el(".health", headline, tiles),
-    update() {
-      const urgent = alarms(store);
-      const now = verdict(store);
-      showAlarms(urgent);
-      showWords(now);
-      showRemedy(now.remedy);
-      showFigures(figures(store));
-      document.title = `${urgent.length ? `⚠ ${urgent[0].title} · ` : ""}${store.state.participant} · rewp`;
-    },
-  };
+  const showTiles = whenChanged((all) => fill(tiles, all.map(tile)));
+
+  function update() {
+    const { state, online } = store;
+    const verdict = online ? state.verdict : UNKNOWN;
+    const alarm = online ? verdict.level === "error" && verdict : OFFLINE;
+    showBanner(alarm, online && state.status === "interrupted" && hasLiveSource(state));
+    showWords(verdict, state.status === "paused");
+    showRemedy(verdict.remedy);
+    showTiles((store.hasEeg ? [eegTile, trialsTile, scoreTile, latencyTile] : [trialsTile]).map((make) => make(store)));
+    document.title = `${alarm ? `⚠ ${alarm.title} · ` : ""}${state.participant} · rewp`;
+  }
+
+  return { banners, node: el(".health", headline, tiles), update };
 }

@@ -1,171 +1,160 @@
-// Giving each marker label its meaning, by clicking.
+// A session's Markers tab: where its markers come from, and what they mean.
+//
+// Edits are used by nothing until they are saved on the service, and are marked as unsaved until then.
 
-import { asHandler, el, fill, toast } from "../../dom.js";
+import { el, fill, whenChanged } from "../../dom.js";
+import { client } from "../access.js";
+import { asHandler, dialog, toast } from "../common/dialogs.js";
+import { count } from "../common/format.js";
+import { describeMeaning, markerEditor, withEdits } from "../common/marker-editor.js";
+import { markerStreamSelect, streamKey } from "../common/streams.js";
+import { empty, panel, poll } from "../common/widgets.js";
 import { decodeAgain } from "./actions.js";
-import { badge, empty, panel, table, tableRow } from "../common/widgets.js";
 
-const MOST_ROWS = 300;
-const MEANINGS = {
-  Win: { event: "feedback", reward: 1 },
-  Loss: { event: "feedback", reward: 0 },
-  Trial: { event: "trial" },
-  Choice: { event: "choice" },
-  Block: { event: "block" },
-  Cancel: { event: "cancel" },
-  Ignore: { event: "ignore" },
-};
-const text = { read: (typed) => typed, write: (value) => value };
-const DETAILS = {
-  reward: { ...text, read: Number, name: "Reward", input: { type: "number", step: "any" } },
-  options: {
-    name: "Options",
-    input: { placeholder: "A, B" },
-    read: (typed) =>
-      typed
-        .split(/[,;|]/)
-        .map((name) => name.trim())
-        .filter(Boolean),
-    write: (names) => names.join(", "),
-  },
-  stimulus: { ...text, name: "Stimulus" },
-  choice: { ...text, name: "Chosen", input: { placeholder: "A" } },
-  position: {
-    name: "or option no.",
-    input: { type: "number", min: 1 },
-    read: (typed) => typed - 1,
-    write: (index) => index + 1,
-  },
-};
-const ASKED = { feedback: ["reward"], trial: ["options", "stimulus"], choice: ["choice", "position"] };
+const STREAM_POLL_MS = 2000;
+const MOST_LISTED = 8;
 
-function meaningOf(fields) {
-  if (fields?.event !== "feedback") return Object.keys(MEANINGS).find((name) => MEANINGS[name].event === fields?.event);
-  return typeof fields.reward !== "number" ? null : fields.reward > 0 ? "Win" : "Loss";
+/** Ask whether changed meanings are a correction or hold from now on, and call `save(correction)`. */
+function askIntent(changes, save) {
+  const option = (value, title, hint) =>
+    el(
+      "label.card",
+      el("input", { type: "radio", name: "intent", value, required: true }),
+      el("span", el("b", title), el("span.hint", hint)),
+    );
+  const body = el(
+    ".stack",
+    el(
+      "ul",
+      changes.slice(0, MOST_LISTED).map((change) => el("li", change)),
+      changes.length > MOST_LISTED && el("li", `and ${changes.length - MOST_LISTED} more`),
+    ),
+    option(
+      "correction",
+      "It was wrong from the start",
+      "The decoder and the learner learn again. Reports, calibration and decoding again use the corrected trials.",
+    ),
+    option("change", "It changes from now on", "The trials so far keep the old meaning."),
+  );
+  const submit = () => save(body.querySelector(":checked").value === "correction");
+  dialog({ title: "Was the old meaning wrong?", body, action: "Save", submit });
 }
 
-/** One label's row. Its controls are kept, so that focus and typing survive each update. */
-function labelRow(label, change) {
-  let [fields, seenBefore] = [undefined, Infinity];
-  const tally = el("span");
-  const flag = badge("No meaning", "warning");
-  const buttons = Object.entries(MEANINGS).map(([name, meaning]) =>
-    el(
-      `button.small.as-${name.toLowerCase()}`,
-      {
-        onclick: () =>
-          change(
-            meaningOf(fields) === name ? undefined : { ...(fields?.event === meaning.event && fields), ...meaning },
-          ),
-      },
-      name,
-    ),
-  );
-  const details = Object.entries(DETAILS).map(([key, { name, input, read, write }]) => {
-    const box = el("input.small", {
-      ...input,
-      onchange: () => change({ ...fields, [key]: box.value.trim() ? read(box.value.trim()) : null }),
-    });
-    return { key, box, write, node: el("label.detail", el("span.soft", name), box) };
+/** The choice of an LSL marker stream for a running session. */
+function streamChooser(store) {
+  const streams = markerStreamSelect({
+    className: "small",
+    ariaLabel: "Markers from",
+    onchange: () => store.changed(),
   });
-  const row = tableRow(
-    "tr",
-    el("code.clip", { title: label }, label),
-    tally,
-    el(".segments", { role: "group", "aria-label": `Meaning of ${label}` }, buttons),
-    el(
-      ".row.wrap",
-      flag,
-      details.map(({ node }) => node),
-    ),
-  );
-  return {
-    node: row,
-    show(now, seen, unmapped) {
-      // Lighting up shows which label goes with what is on the participant's screen.
-      if (seen > seenBefore) row.animate({ background: ["var(--accent-wash)", "transparent"] }, 900);
-      [fields, seenBefore] = [now, seen];
-      tally.textContent = seen.toLocaleString("en");
-      flag.hidden = Boolean(fields) || !unmapped;
-      for (const button of buttons) button.ariaPressed = meaningOf(fields) === button.textContent;
-      for (const { key, box, write, node } of details) {
-        const value = fields?.[key] ?? null;
-        node.hidden = value === null && !ASKED[fields?.event]?.includes(key);
-        if (document.activeElement !== box) box.value = value === null ? "" : write(value);
-      }
-    },
-  };
-}
+  const use = asHandler(async () => {
+    await client.put(`${store.session.path}/marker_stream`, JSON.parse(streams.value));
+    await store.refresh();
+  });
+  const button = el("button.small.primary", { onclick: use }, "Use this stream");
+  const node = el(".row", { hidden: true }, el("span.label", "Markers from"), streams, button);
+  const showInUse = whenChanged((key) => streams.choose(key));
+  const offer = (found) => streams.offerStreams(found, [["", "No marker stream"]]);
+  offer([]);
+  poll(() => node.hidden || client.get("/streams").then(offer, () => {}), STREAM_POLL_MS, store.signal);
 
-/** `onChange` gets the whole new map. Call `show` with what arrived and the map in force. */
-export function markerEditor(onChange, nothing) {
-  const rows = new Map();
-  const grid = table(["Label", "Seen", "Meaning", "Details"], []);
-  const more = el("p.hint", `Only the first ${MOST_ROWS} labels are shown.`);
-  let present = new Map();
-  const change = (label) => (fields) => {
-    if (fields) present.set(label, fields);
-    else present.delete(label);
-    onChange(Object.fromEntries(present));
-  };
-  return {
-    node: el(".markers", grid, nothing, more),
-    show(labels, markerMap, unmapped = Object.keys(labels)) {
-      present = new Map(Object.entries(markerMap));
-      const [seen, open] = [new Map(Object.entries(labels)), new Set(unmapped)];
-      const all = [...new Set([...present.keys(), ...unmapped])].sort(
-        new Intl.Collator("en", { numeric: true }).compare,
-      );
-      for (const label of all.filter((label) => !rows.has(label)).slice(0, MOST_ROWS - rows.size)) {
-        rows.set(label, labelRow(label, change(label)));
-        grid.tBodies[0].append(rows.get(label).node); // new labels go last, so that no row moves under the pointer
-      }
-      for (const [label, row] of rows) row.show(present.get(label), seen.get(label) ?? 0, open.has(label));
-      [grid.hidden, nothing.hidden, more.hidden] = [!rows.size, rows.size > 0, all.length <= MOST_ROWS];
-    },
-  };
+  function update(shown) {
+    const { eeg, markers } = store.state.request;
+    const inUse = markers?.lsl ? streamKey(markers) : "";
+    node.hidden = !shown || !store.live || Boolean(eeg?.recording || eeg?.simulated || store.state.parent);
+    showInUse(inUse);
+    button.hidden = !streams.value || streams.value === inUse;
+  }
+
+  return { node, update };
 }
 
 export function markersTab(store) {
-  let saving = Promise.resolve();
-  let unsaved = null;
-  const onChange = (markerMap) => {
-    if (store.live) {
-      unsaved = markerMap;
-      // One after another, so that quick clicks cannot overtake each other.
-      saving = saving.then(async () => {
-        await store.session.mapMarkers(markerMap).catch((error) => toast(error.message));
-        await store.refresh();
-        if (unsaved === markerMap) unsaved = null;
-      });
-    } else store.draftMap = markerMap;
-    update(true);
-  };
-  const editor = markerEditor(
-    onChange,
-    empty(
-      "No labels to map",
-      "Labels appear here as they arrive. Markers sent as JSON, like those of the built-in tasks, carry their own meaning.",
-    ),
+  /** The unsaved edits: each label's new fields, or null to remove its meaning. */
+  const edits = new Map();
+  let savedHere = false;
+  const savedMeaning = (label) => new Map(Object.entries(store.state.request.marker_map)).get(label);
+  const nothing = empty(
+    "No labels to map",
+    "Labels appear here as they arrive. Markers sent as JSON, like those of the built-in tasks, carry their own meaning.",
   );
-  const advice = el("span.soft");
-  const again = el("button.small.primary", { onclick: asHandler(() => decodeAgain(store)) }, "Decode with this map");
-  const unmapped = () => store.state.unmapped.filter((label) => !Object.hasOwn(store.markerMap, label));
+  const editor = markerEditor(edit, nothing);
+  const streams = streamChooser(store);
+  const footer = el("footer.row");
 
-  function update(shown) {
-    if (!shown) return;
-    editor.show(store.state.labels, unsaved ?? store.markerMap, store.state.unmapped);
-    again.hidden = store.live || !store.draftMap;
-    fill(
-      advice,
-      store.live
-        ? "A click counts from the next marker on. Win and Loss are enough to decode; Trial and Choice feed the learner."
-        : "Changes are used when you calibrate, decode again or continue. This session’s trials stay as they are.",
+  function edit(label, fields) {
+    if (describeMeaning(fields) === describeMeaning(savedMeaning(label))) edits.delete(label);
+    else edits.set(label, fields);
+    update(true);
+    store.changed();
+  }
+
+  function discard() {
+    edits.clear();
+    store.changed();
+  }
+
+  async function send(correction) {
+    // The map is fetched anew, so that what another window has saved meanwhile is kept.
+    const sent = new Map(edits);
+    const { request } = await store.session.state();
+    await store.session.mapMarkers(withEdits(request.marker_map, sent), { correction });
+    await store.refresh();
+    for (const [label, fields] of sent) if (edits.get(label) === fields) edits.delete(label);
+    savedHere = true;
+    toast("The marker map is saved.");
+  }
+
+  /** A label that had no meaning, or has not come yet, raises no question. */
+  async function save() {
+    const changed = [...edits].filter(([label]) => savedMeaning(label) && Object.hasOwn(store.state.labels, label));
+    if (!changed.length) return send(false);
+    askIntent(
+      changed.map(
+        ([label, fields]) => `${label}: from ${describeMeaning(savedMeaning(label))} to ${describeMeaning(fields)}`,
+      ),
+      send,
     );
   }
 
-  return {
-    node: panel("Markers", el(".row", advice, again), el(".scroll", editor.node)),
-    update,
-    tally: () => unmapped().length > 0 && [unmapped().length, "warning"],
-  };
+  const showFooter = whenChanged((unsaved, offerDecoding) => {
+    footer.classList.toggle("unsaved", unsaved > 0);
+    if (unsaved) {
+      fill(
+        footer,
+        el("b.grow", count(unsaved, "unsaved change")),
+        el("button", { onclick: discard }, "Discard"),
+        el("button.primary", { onclick: asHandler(save) }, "Save changes"),
+      );
+    } else if (offerDecoding) {
+      fill(
+        footer,
+        el("span.soft.grow", "The map is saved. This session’s own trials stay as they were sent."),
+        el("button.primary", { onclick: asHandler(() => decodeAgain(store)) }, "Decode with this map"),
+      );
+    } else {
+      fill(
+        footer,
+        el(
+          "span.soft",
+          "Win and Loss are enough to decode. Trial and Choice feed the learner. Changes count once you save them.",
+        ),
+      );
+    }
+  });
+
+  function update(shown) {
+    streams.update(shown);
+    if (!shown) return;
+    const { request, labels, unmapped } = store.state;
+    editor.show({ markerMap: withEdits(request.marker_map, edits), labels, unmapped, unsaved: [...edits.keys()] });
+    showFooter(edits.size, savedHere && !store.live && store.hasEeg);
+  }
+
+  function tally() {
+    if (edits.size) return ["unsaved", "warning"];
+    return store.state.unmapped.length > 0 && [store.state.unmapped.length, "warning"];
+  }
+
+  return { node: panel("Markers", streams.node, el(".scroll", editor.node), footer), update, tally };
 }

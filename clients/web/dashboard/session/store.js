@@ -1,104 +1,110 @@
-// Everything that the page knows of one session, kept up to date.
+// The page's copy of one session. Its state is polled, and its events arrive over a websocket.
 
-import { client } from "../../access.js";
 import { isLive } from "../../rewp.js";
+import { client } from "../access.js";
 import { poll } from "../common/widgets.js";
 
+const POLL_MS = 700;
 const REDRAW_MS = 100;
+
+/** The probability that the feedback was better than expected, from the evidence alone, so at even prior odds. */
+export function probabilityBetter({ valence }) {
+  if (!valence) return null;
+  // Events from the first release have no evidence.
+  return typeof valence.evidence === "number" ? 1 / (1 + Math.exp(-valence.evidence)) : valence.p_positive;
+}
+
+/** Whether a trial was left out only because the session was paused, which is no fault. */
+export const wasPaused = ({ reason }) => reason === "the session was paused";
 
 export class SessionStore {
   state = null;
+  /** The trial events in the order of their numbers, each with its outcome if that came later. */
   trials = [];
-  log = [];
-  knowledge = null;
+  /** Rises whenever `trials` changes. */
+  revision = 0;
+  /** How many trials were rejected for a fault, and how many fell into a pause. */
   rejected = 0;
-  rewards = new Set();
+  paused = 0;
+  /** The names of the user's own columns, in the order in which they first came. */
+  columns = new Set();
+  /** The status events, each with `afterTrial`, the number of trials before it. */
+  log = [];
+  /** The steering events of a task that the EEG steers. */
+  steering = [];
+  knowledge = null;
   /** The stored model in use, if the service still has it. */
   model = null;
-  /** The errors that no later message has taken back, by the first word of their code. */
-  faults = new Map();
-  /** Known only while the traces are watched. */
-  poorChannels = [];
   online = true;
   missing = false;
+  #rewards = new Set();
+  #lowestReward = Infinity;
+  #highestReward = -Infinity;
   #modelId = null;
-  #lastTrialAt = performance.now();
-  #low = Infinity;
-  #high = -Infinity;
   #seq = 0;
-  #past = null;
-  #asked = 0;
+  #seqAtOpening = null;
+  #requestCount = 0;
   #subscribed = false;
-  #timer = null;
+  #redrawing = false;
   #polling = null;
   #deleting = false;
 
+  /** `onChange` is called after each change, until `signal` aborts. */
   constructor(id, signal, onChange) {
-    Object.assign(this, { session: client.session(id), signal, onChange });
-    poll(() => this.missing || this.#deleting || (this.#polling = this.refresh()), 700, signal);
+    this.session = client.session(id);
+    this.signal = signal;
+    this.onChange = onChange;
+    poll(() => this.#poll(), POLL_MS, signal);
   }
 
   get live() {
     return isLive(this.state);
   }
 
-  /** Whether the events from before the page opened are all here. Until then, old news would look current. */
+  get hasEeg() {
+    return this.state.channels.length > 0;
+  }
+
+  /** Whether all events from before the page opened have arrived. Until then, an old trial would look like the latest. */
   get caughtUp() {
-    return this.#past !== null && this.#seq >= this.#past;
+    return this.#seqAtOpening !== null && this.#seq >= this.#seqAtOpening;
   }
 
   get weak() {
     return this.state.decoder?.weak ?? this.trials.at(-1)?.weak ?? true;
   }
 
+  /** Whether the model was calibrated on the EEG that this session replays, which flatters it. */
   get modelHasSeenThis() {
     const { parent, request } = this.state;
-    return Boolean(this.model?.sources?.some((id) => id === parent || id === request.eeg?.recording));
+    return Boolean(this.model?.sources.some((id) => id === parent || id === request.eeg?.recording));
   }
 
-  /** Seconds since a trial last arrived. */
-  get quiet() {
-    return (performance.now() - this.#lastTrialAt) / 1000;
+  /** The span of the rewards, which is the unit of magnitudes. */
+  get rewardRange() {
+    return this.#rewards.size > 1 ? this.#highestReward - this.#lowestReward : 1;
   }
 
-  /** A marker map edited after the session ended, for calibrating and decoding again. It outlasts a reload. */
-  get draftMap() {
-    return JSON.parse(sessionStorage.getItem(`rewp.map.${this.session.id}`));
-  }
-
-  set draftMap(markerMap) {
-    sessionStorage.setItem(`rewp.map.${this.session.id}`, JSON.stringify(markerMap));
-  }
-
-  get markerMap() {
-    return this.draftMap ?? this.state.request.marker_map;
-  }
-
-  /** The span of the rewards, in which magnitudes are measured. */
-  get range() {
-    return this.#high > this.#low ? this.#high - this.#low : 1;
-  }
-
-  /** Whether the feedback really was the better one; null if it carried no reward. */
-  won({ reward, learner }) {
+  /** Whether a trial's feedback really was the better one, or null if its markers do not say. */
+  won({ reward, learner, labels }) {
+    const labelled = labels?.valence ?? labels?.rpe;
+    if (labelled) return labelled > 0;
     if (reward === null) return null;
-    if (this.rewards.size > 2) return (learner?.rpe ?? reward - (this.#low + this.#high) / 2) > 0;
-    return this.rewards.size === 2 ? reward === this.#high : reward > 0;
+    if (this.#rewards.size > 2) return (learner?.rpe ?? reward - (this.#lowestReward + this.#highestReward) / 2) > 0;
+    return this.#rewards.size === 2 ? reward === this.#highestReward : reward > 0;
   }
 
+  /** Fetch the state now, as after an action that changed it. */
   async refresh() {
-    const asked = ++this.#asked;
+    const request = ++this.#requestCount;
     try {
       const state = await this.session.state();
-      if (asked !== this.#asked) return; // a later question may have been answered already
+      if (request !== this.#requestCount) return; // a later request may have been answered already
       this.state = state;
       this.online = true;
-      this.#past ??= state.seq;
+      this.#seqAtOpening ??= state.seq;
       if (isLive(state) || state.seq > this.#seq) this.#subscribe();
-      if (state.request.model !== this.#modelId) {
-        this.model = (await client.get("/models")).find(({ id }) => id === state.request.model) ?? null;
-        this.#modelId = state.request.model;
-      }
+      if (state.request.model !== this.#modelId) await this.#fetchModel(state.request.model);
     } catch (error) {
       if (error.status === 404 || error.status === 422) this.missing = true;
       else this.online = false;
@@ -106,7 +112,7 @@ export class SessionStore {
     this.changed();
   }
 
-  /** The polling stops first, or it would ask for a session that is gone. */
+  /** Delete the session. Polling stops first, or it would ask for a session that is gone. */
   async delete() {
     this.#deleting = true;
     try {
@@ -118,17 +124,30 @@ export class SessionStore {
     }
   }
 
-  dismiss(topic) {
-    this.faults.delete(topic);
-    this.changed();
-  }
-
   /** Ask for a redraw. However many events arrive, there are at most ten a second. */
   changed() {
-    this.#timer ??= setTimeout(() => {
-      this.#timer = null;
+    if (this.#redrawing) return;
+    this.#redrawing = true;
+    setTimeout(() => {
+      this.#redrawing = false;
       if (!this.signal.aborted) this.onChange();
     }, REDRAW_MS);
+  }
+
+  async #poll() {
+    if (this.missing || this.#deleting) return;
+    this.#polling = this.refresh();
+    await this.#polling;
+  }
+
+  async #fetchModel(id) {
+    try {
+      this.model = id && (await client.get(`/models/${id}`));
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      this.model = null;
+    }
+    this.#modelId = id;
   }
 
   async #subscribe() {
@@ -143,28 +162,37 @@ export class SessionStore {
 
   #receive(event) {
     this.#seq = event.seq;
+    if (event.type === "trial") this.#addTrial(event);
+    if (event.type === "outcome") this.#addOutcome(event);
     if (event.type === "knowledge") this.knowledge = event.knowledge;
-    if (event.type === "status") this.#note(event);
-    if (event.type === "trial") {
-      // A rejection can overtake earlier trials that still wait for their EEG.
-      this.trials.splice(this.trials.findLastIndex(({ trial }) => trial < event.trial) + 1, 0, event);
-      this.rejected += event.status === "rejected";
-      this.#lastTrialAt = performance.now();
-      if (event.reward !== null) {
-        this.rewards.add(event.reward);
-        this.#low = Math.min(this.#low, event.reward);
-        this.#high = Math.max(this.#high, event.reward);
-      }
+    if (event.type === "steering") this.steering.push(event);
+    if (event.type === "status") {
+      this.log.push({ ...event, afterTrial: this.trials.length });
+      // A pause or a lost stream must not wait for the next poll. Warnings can be many, and change the state little.
+      if (event.seq > this.state.seq && event.level !== "warning") this.refresh();
     }
     this.changed();
   }
 
-  #note(event) {
-    const topic = event.code.split("_")[0];
-    this.log.push({ ...event, afterTrial: this.trials.length });
-    if (event.seq > this.state.seq && event.level === "error") this.refresh(); // a loss must not wait for the next poll
-    if (["ended", "continued"].includes(event.code)) this.faults.clear();
-    else if (event.level === "error") this.faults.set(topic, event);
-    else if (event.level === "info") this.faults.delete(topic);
+  #addTrial(event) {
+    // A rejection can overtake earlier trials that still wait for their EEG.
+    this.trials.splice(this.trials.findLastIndex(({ trial }) => trial < event.trial) + 1, 0, event);
+    if (wasPaused(event)) this.paused++;
+    else if (event.status === "rejected") this.rejected++;
+    this.#takeNoteOf(event);
+  }
+
+  #addOutcome({ trial: number, reward, labels, metadata, learner }) {
+    const trial = this.trials.findLast((each) => each.trial === number);
+    if (trial) this.#takeNoteOf(Object.assign(trial, { reward, labels, metadata, learner }));
+  }
+
+  #takeNoteOf({ reward, metadata }) {
+    this.revision++;
+    for (const name of Object.keys(metadata ?? {})) this.columns.add(name);
+    if (reward === null) return;
+    this.#rewards.add(reward);
+    this.#lowestReward = Math.min(this.#lowestReward, reward);
+    this.#highestReward = Math.max(this.#highestReward, reward);
   }
 }

@@ -1,121 +1,159 @@
-// Every trial, and every message.
+// A session's Trials and Log tabs.
 
 import { checkbox, el, fill, whenChanged } from "../../dom.js";
-import { count, duration, fixed, plain, sentence, signed } from "../common/format.js";
+import { count, duration, exactlyWhen, fixed, joined, plain, sentence, signed } from "../common/format.js";
+import { inFormWords } from "../common/messages.js";
 import { badge, empty, panel, table, tableRow } from "../common/widgets.js";
+import { probabilityBetter, wasPaused } from "./store.js";
 
 const PAGE = 100;
 
-/** A table of a list that may grow without end, newest first and a page at a time. */
-function paged(store, { title, noun, filter, heads, row, list, keep, nothing }) {
-  let end = null; // where the page on show ends; null follows the newest
-  const only = checkbox(filter, { onchange: () => turn(null) });
-  const kept = () => (only.input.checked ? list.filter(keep) : list);
-  const turn = (to) => {
-    end = to !== null && to < kept().length ? to : null;
+/**
+ * A table of a list that may grow without end, newest first and a page at a time.
+ * `columns()` gives `[heading, cell(item)]` pairs, and `filter` is the `{label, keep(item)}` of a checkbox.
+ */
+function pagedTable(store, { title, noun, list, columns, filter, nothing, footnote }) {
+  /** Where the page on show ends. Null follows the newest. */
+  let end = null;
+  const only = filter && checkbox(filter.label, { onchange: () => turnTo(null) });
+  const kept = () => (only?.input.checked ? list.filter(filter.keep) : list);
+  const turnTo = (place) => {
+    end = place !== null && place < kept().length ? place : null;
     store.changed();
   };
-  const [newer, older] = [
-    ["Newer", PAGE],
-    ["Older", -PAGE],
-  ].map(([text, step]) => el("button.small", { onclick: () => turn((end ?? kept().length) + step) }, text));
-  const [place, body] = [el("span.soft"), el(".scroll", { tabIndex: 0 })];
+  const pageButton = (text, step) => el("button.small", { onclick: () => turnTo((end ?? kept().length) + step) }, text);
+  const newer = pageButton("Newer", PAGE);
+  const older = pageButton("Older", -PAGE);
+  const place = el("span.soft");
+  const body = el(".scroll.records", { tabIndex: 0 });
+
   const draw = whenChanged(() => {
     const all = kept();
-    const [from, to] = [Math.max(0, (end ?? all.length) - PAGE), end ?? all.length];
+    const to = end ?? all.length;
+    const from = Math.max(0, to - PAGE);
     place.textContent =
       all.length > PAGE ? `${from + 1} to ${to} of ${count(all.length, noun)}` : count(all.length, noun);
     newer.hidden = older.hidden = all.length <= PAGE;
-    [newer.disabled, older.disabled] = [end === null, from === 0];
+    newer.disabled = end === null;
+    older.disabled = from === 0;
+    if (!all.length) return fill(body, empty(list.length ? "None of these" : nothing));
+    const shown = columns();
+    const row = (item) => tableRow("tr", ...shown.map(([, cell]) => cell(item)));
     fill(
       body,
-      all.length
-        ? table(heads, all.slice(from, to).reverse().map(row))
-        : empty(list.length ? "None of these" : nothing),
+      table(
+        shown.map(([heading]) => heading),
+        all.slice(from, to).reverse().map(row),
+      ),
     );
   });
+
   return {
-    node: panel(title, el(".row", only, el("span.gap"), place, newer, older), body),
-    update: (shown) => shown && draw(list.length, end, only.input.checked),
+    node: panel(title, el(".row", only, el("span.gap"), place, newer, older), body, footnote),
+    draw: (revision) => draw(revision, end, only?.input.checked),
   };
+}
+
+function statusCell({ status, reason, weak, valence, interpolated }) {
+  if (wasPaused({ reason })) return badge("Paused");
+  if (status === "rejected") return el("span.prose", badge("Rejected", "error"), " ", inFormWords(reason));
+  const filledIn = interpolated?.length > 0 && ` filled in: ${interpolated.join(", ")}`;
+  return [weak && valence ? badge("Weak", "warning") : "OK", filledIn];
+}
+
+function trialColumns(store) {
+  const any = (read) => store.trials.some(read);
+  const rewardCell = (trial) => {
+    const won = store.won(trial);
+    return won === null ? "–" : el(won ? "span.won" : "span.lost", `${won ? "▲" : "▼"} ${plain(trial.reward)}`);
+  };
+  const choiceCell = (trial) => (trial.stages ?? [trial]).map(({ choice }) => choice ?? "–").join(" → ");
+  const behaviour = [
+    ["Trial", (trial) => trial.trial],
+    store.state.runs > 1 && ["Run", (trial) => trial.run],
+    ["Block", (trial) => trial.block],
+    store.hasEeg && ["Onset", (trial) => (trial.onset === null ? "–" : duration(Math.max(0, trial.onset)))],
+    any((trial) => trial.stimulus) && ["Stimulus", (trial) => trial.stimulus ?? "–"],
+    ["Choice", choiceCell],
+    ["RT (s)", (trial) => fixed(trial.rt)],
+    ["Reward", rewardCell],
+    ["Learner’s RPE", (trial) => signed(trial.learner?.rpe)],
+    any((trial) => trial.labels?.rpe) && ["Your RPE", (trial) => signed(trial.labels?.rpe)],
+  ];
+  const neural = [
+    ["P(better)", (trial) => fixed(probabilityBetter(trial))],
+    ["Evidence", (trial) => signed(trial.valence?.evidence)],
+    ["Magnitude", ({ magnitude }) => joined([fixed(magnitude?.abs_rpe), magnitude?.weak && "(weak)"], " ")],
+    ["RewP (µV)", (trial) => signed(trial.rewp_uv, 1)],
+    ["Status", statusCell],
+  ];
+  const own = [...store.columns].map((name) => [
+    name,
+    ({ metadata }) => (Object.hasOwn(metadata, name) ? String(metadata[name]) : "–"),
+  ]);
+  return [...behaviour, ...(store.hasEeg ? neural : []), ...own].filter(Boolean);
 }
 
 export function trialsTab(store) {
-  const row = (trial) => {
-    const won = store.won(trial);
-    const state =
-      trial.status === "rejected"
-        ? [badge("Rejected", "error"), " ", trial.reason]
-        : trial.weak && trial.valence
-          ? badge("Weak", "warning")
-          : "OK";
-    return tableRow(
-      "tr",
-      trial.trial,
-      trial.run,
-      trial.onset === null ? "–" : duration(Math.max(0, trial.onset)),
-      trial.stimulus ?? "–",
-      trial.choice ?? "–",
-      fixed(trial.rt),
-      won === null ? "–" : el(won ? "span.won" : "span.lost", `${won ? "▲" : "▼"} ${plain(trial.reward)}`),
-      signed(trial.learner?.rpe),
-      fixed(trial.valence?.p_positive),
-      fixed(trial.magnitude?.abs_rpe) + (trial.magnitude?.weak ? " (weak)" : ""),
-      signed(trial.rewp_uv, 1),
-      state,
-    );
-  };
-  const heads = [
-    "Trial",
-    "Run",
-    "Onset",
-    "Stimulus",
-    "Choice",
-    "RT (s)",
-    "Reward",
-    "Learner’s RPE",
-    "P(better)",
-    "Magnitude",
-    "RewP (µV)",
-    "Status",
-  ];
-  const keep = (trial) => trial.status === "rejected";
-  return paged(store, {
+  const footnote = store.hasEeg && el("p.hint");
+  const trials = pagedTable(store, {
     title: "Trials",
     noun: "trial",
-    filter: "Rejected only",
-    heads,
-    row,
     list: store.trials,
-    keep,
+    columns: () => trialColumns(store),
+    filter: store.hasEeg ? { label: "Rejected only", keep: (trial) => trial.status === "rejected" } : null,
     nothing: "No trials yet",
+    footnote,
   });
+
+  function update(shown) {
+    if (!shown) return;
+    trials.draw(store.revision);
+    const rewp = store.state.decoder?.rewp;
+    const notes = [
+      "Evidence is the log-likelihood ratio of better against worse, and P(better) is the same at even odds.",
+      rewp && `RewP: ${rewp.description}.`,
+    ];
+    if (footnote) footnote.textContent = joined(notes, " ");
+  }
+
+  return { node: trials.node, update };
 }
 
+/** Whether a log entry warns of a label without a meaning, and no such label is left. */
+export const isResolved = (store, { code }) => code === "unknown_marker" && !store.state.unmapped.length;
+
 export function logTab(store) {
-  const row = ({ afterTrial, code, level, message }) =>
-    tableRow(
-      "tr.entry",
-      afterTrial || "–",
-      badge(sentence(code.replaceAll("_", " ")), code === "note" ? "accent" : level),
-      message,
-    );
-  const keep = ({ level, code }) => level !== "info" || code === "note";
-  const heads = ["After trial", "What", "Message"];
+  const isWarning = (entry) => entry.level !== "info" && !isResolved(store, entry);
+  const kind = (entry) => (entry.code === "note" ? "accent" : isWarning(entry) ? entry.level : "plain");
+  const message = (entry) => (entry.code === "note" ? entry.message : inFormWords(entry.message));
+  const log = pagedTable(store, {
+    title: "Log",
+    noun: "message",
+    list: store.log,
+    columns: () => [
+      ["Time", (entry) => exactlyWhen(entry.time)],
+      ["After trial", (entry) => entry.afterTrial || "–"],
+      ["What", (entry) => badge(sentence(entry.code.replaceAll("_", " ")), kind(entry))],
+      [
+        "Message",
+        (entry) =>
+          el("span.prose", message(entry), isResolved(store, entry) && el("span.soft", " (It has a meaning now.)")),
+      ],
+    ],
+    filter: { label: "Warnings and notes only", keep: (entry) => isWarning(entry) || entry.code === "note" },
+    nothing: "No messages yet",
+  });
+  log.node.classList.add("log");
+
+  function tally() {
+    const warnings = store.log.filter(isWarning).length;
+    return warnings > 0 && [warnings];
+  }
+
   return {
-    ...paged(store, {
-      title: "Log",
-      noun: "message",
-      filter: "Warnings and notes only",
-      heads,
-      row,
-      list: store.log,
-      keep,
-      nothing: "No messages yet",
-    }),
-    tally() {
-      const warnings = store.log.filter(({ level }) => level !== "info").length;
-      return warnings > 0 && [warnings];
-    },
+    node: log.node,
+    update: (shown) => shown && log.draw([store.log.length, store.state.unmapped.length]),
+    tally,
   };
 }

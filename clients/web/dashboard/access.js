@@ -1,7 +1,8 @@
 // The dashboard's client of the service. Its token comes from the page's address, or else the user is asked for it.
 
-import { dialog, el, field } from "./dom.js";
-import { Client } from "./rewp.js";
+import { el, field } from "../dom.js";
+import { dialog } from "./common/dialogs.js";
+import { Client } from "../rewp.js";
 
 /** The parameters after the `#` of the page's address. */
 export const route = () => new URLSearchParams(location.hash.slice(1));
@@ -40,3 +41,14 @@ export function takeToken() {
   parts.delete("token");
   history.replaceState(null, "", `#${parts}`);
 }
+
+/** A path with a query, as in `withQuery("/models", {limit: 5})`. An array repeats its name, and blanks are left out. */
+export function withQuery(path, parameters) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return `${path}?${new URLSearchParams(pairs.filter(([, value]) => value))}`;
+}
+
+/** The address of one of the dashboard's views, as in `addressOf({session: id})`. */
+export const addressOf = (view) => `#${new URLSearchParams(view)}`;
+
+export const openSession = ({ id }) => (location.hash = addressOf({ session: id }));
