@@ -207,6 +207,8 @@ class Decoder:
         if self._evoked is None:
             return []
         events = self._evoked.add(epoch, shift)
+        if self._evoked.misfit and not self._misfit:
+            self._monitor.doubt()
         self.latency, self._misfit = self._evoked.latency, self._evoked.misfit
         return events
 

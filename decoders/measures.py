@@ -26,7 +26,7 @@ class Measures:
         if rewp:
             filters[_REWP] = epoch_filter(rewp, state.montage.names, state.horizon, state.eyes, covariance)
         self._filters = filters.reshape(_ROWS, -1)
-        self._given = self._filters.any(axis=1).tolist()
+        self._given = [bool(row.any()) for row in self._filters]
 
     def of(self, epoch: np.ndarray) -> tuple[Components, float | None]:
         """The components of a clean epoch, (bins, channels), and its reward positivity in microvolts."""

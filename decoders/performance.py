@@ -54,10 +54,10 @@ class Trust:
         """Those found in this session's trials."""
         self.next_search = 0 if self.weak else RECENT // 2
         """The trial from which confounds are next looked for: at a new claim, and as its trials grow by half."""
+        self.counts_from = 0
+        """The first trial that may prove the score. Those before a failure show only that it once worked."""
         self._validated = validated
         self._promised = validated.low if validated else 0.5
-        self.counts_from = 0
-        """The first trial that may restore trust. Those before a failure show only that it once worked."""
 
     @property
     def revoked(self) -> bool:
@@ -70,12 +70,13 @@ class Trust:
         """Take the recent trials, each array (trials,). `seen` counts all the trials of the session."""
 
         def latest(count: int) -> tuple[float, float, int] | None:
+            """The AUC of the last trials, its null variance and their number. None if they are too few."""
             part = slice(-min(count, len(scores)), None)
             if min(np.count_nonzero(labels[part] == label) for label in (0, 1)) < FEWEST_OF_EACH:
                 return None
             stretches = Stretches.of(blocks[part])
             auc, variance = stretches.compare(scores[part], labels[part], None if among is None else among[part])
-            return None if math.isnan(variance) else (auc, variance, np.count_nonzero(~np.isnan(labels[part])))
+            return None if math.isnan(variance) else (auc, variance, int(np.sum(~np.isnan(labels[part]))))
 
         whole, fresh = latest(RECENT), seen - self.counts_from
         self.running = judge(*whole) if whole else None
@@ -145,7 +146,13 @@ class PerformanceMonitor:
             yield from self._review(variables)
             yield from self._check_base_rate(variables.positive[-BASE_RATE_TRIALS:])
 
+    def doubt(self) -> None:
+        """The EEG has changed, so the trials so far no longer prove that valence works."""
+        if not self.valence.weak:
+            self.valence.proven, self.valence.counts_from = False, self._seen
+
     def _review(self, variables: TaskVariables) -> Iterator[StatusEvent]:
+        """Review each score's trust, and look for the confounds of those that this session has proven."""
         valence, magnitude, early = np.array(self._scores, float).T
         positive, blocks = variables.positive, variables.blocks
         sizes = np.where(np.isnan(magnitude), np.nan, variables.abs_rpe)
@@ -170,6 +177,7 @@ class PerformanceMonitor:
                 yield StatusEvent(code="confound", message=warning(name, confound))
 
     def _check_base_rate(self, positive: np.ndarray) -> Iterator[StatusEvent]:
+        """Say once that the share of wins has left the model's, and again only after it has been back."""
         if not (expected := self._quality.base_rate) or not self._quality.trials:
             return
         change = abs(positive.mean() - expected)

@@ -118,6 +118,7 @@ def _chosen(names: Sequence[str], channels: Sequence[str], field: str) -> list[i
         raise InputError(
             f"[rewp] `{field}` names {missing[0]!r}, which is not among the EEG channels "
             f"({listed}). Correct it, or rename the channel in the rig."
+            + (' It may also be "mastoids", "average" or "recorded".' if field == "reference" else "")
         )
     return list(dict.fromkeys(columns[electrode(name)] for name in names))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from ...schema.events import StatusEvent
 from ..epoch import STEP
@@ -49,8 +49,10 @@ _LOG_PRIOR = -0.5 * (SHIFTS / SHIFT_SD) ** 2
 
 
 class ResponseTemplate:
-    """Matched filters for a model's mean response. A trial that was itself cut with a shift may be off by twice the
-    largest one, so there is a filter for each of those offsets."""
+    """Matched filters for a model's mean response, one for each offset.
+
+    A trial that was itself cut with a shift may be off by twice the largest one, so the offsets reach that far.
+    """
 
     def __init__(self, state: TrainingState) -> None:
         sums = state.sums
@@ -85,6 +87,8 @@ class ResponseTemplate:
 
 
 class ResponseFit(NamedTuple):
+    """How well the model's mean response explains a session's, at each of `SHIFTS`."""
+
     log_posterior: np.ndarray
     """(2, shifts), up to a constant: for the response upright, and inverted."""
     gains: np.ndarray
@@ -182,11 +186,11 @@ class EvokedTracker:
         beyond = max(GAINS[0] - gain, gain - GAINS[1]) / fit.error
         if beyond < CLEAR_SDS:
             self.misfit = None
-        elif beyond > SURE_SDS and not self.misfit:
+        elif beyond > SURE_SDS:
             self.misfit = "is upside down" if gain < -GAINS[0] else f"is {max(gain, 0):.1f} times as large"
 
         if lead >= SURE_NATS:
-            for_a_shift = logsumexp(upright) - logsumexp(_LOG_PRIOR) - upright[MOST_STEPS]
+            for_a_shift = np.logaddexp.reduce(upright) - np.logaddexp.reduce(_LOG_PRIOR) - upright[MOST_STEPS]
             estimate = float(softmax(upright) @ SHIFTS)
             is_shifted = for_a_shift > (0 if self.latency else SURE_NATS) and abs(estimate) >= LEAST_SHIFT
             self.latency = round(estimate, 3) if is_shifted else 0.0

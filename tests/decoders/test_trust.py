@@ -91,6 +91,13 @@ def test_rewards_can_show_that_a_model_works_though_the_response_has_changed(mod
     assert codes(session(decoder, trials(80, seed=1, **EFFECTS))[1]) == ["weak_model", "beats_chance"]
 
 
+def test_earlier_rewards_do_not_vouch_for_a_response_that_has_turned_over_since(model):
+    decoder = Decoder(CAP, model)
+    session(decoder, evoked(trials(150, seed=1, **EFFECTS)))
+    session(decoder, unlabelled(evoked(trials(40, seed=2, **EFFECTS), gain=-1)))
+    assert "upside down" in decoder.state().why_weak
+
+
 def test_another_base_rate_is_said_once_and_is_not_taken_for_a_shift(model):
     decoder = Decoder(CAP, model)
     assert codes(session(decoder, evoked(trials(150, seed=1, wins=0.9, **EFFECTS)))[1]) == ["base_rate"]
