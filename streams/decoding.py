@@ -53,4 +53,5 @@ def decoded_events(
     )
     yield from play(engine, runs)
     if not engine.trials:
-        raise InputError(f"{engine.translator.no_feedback()} Give the feedback's labels a meaning in the marker map.")
+        remedy = "Give the labels of feedback a meaning in a marker map, and name its file with --markers."
+        raise InputError(f"{engine.translator.no_feedback()} {remedy}")
