@@ -124,7 +124,7 @@ def _pairs(values: list[np.ndarray], levels: list[str]) -> Iterator[tuple[str, l
         yield "per unit", values
     for first, second in combinations(range(len(levels)), 2):
         predictors = [np.select([own == first, own == second], [0, 1], np.nan) for own in values]
-        yield f"{levels[second]} less {levels[first]}", predictors
+        yield f"{levels[second]} minus {levels[first]}", predictors
 
 
 def _halved(values: list[np.ndarray]) -> tuple[list[np.ndarray], list[str]]:

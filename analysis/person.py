@@ -107,9 +107,14 @@ def analyse(
         person.run("learner", choices.learner, trials.behaviour, trials.errors)
         person.run("staying", choices.staying, table)
         person.run("uncertainty", choices.uncertainty, table, trials.errors)
-    if needing_eeg := [*DISCRIMINATION * ("components" in wanted), *["reward_positivity"] * ("erp" in wanted)]:
-        with person.attempt(*needing_eeg):
-            _analyse_eeg(person, dataset, trials.table, threads, progress)
+    # One paper's epochs are freed before the other's are cut, since together they would set the peak of memory.
+    if "erp" in wanted:
+        with person.attempt("reward_positivity"):
+            _reward_positivity(person, dataset, trials.table, _within(progress, 0.1, 0.2))
+    if "components" in wanted:
+        with person.attempt(*DISCRIMINATION):
+            epochs = _component_epochs(person, dataset, trials.table, _within(progress, 0.2, 0.35))
+            _components(person, epochs, threads, _within(progress, 0.35, 0.9))
     if "behaviour" in wanted:
         with person.attempt("learning_curves", "model"):
             person.found["learning_curves"] = course(table, person.found.get("reward_positivity"))
@@ -143,24 +148,24 @@ def _describe(dataset: Dataset, trials: Trials) -> Numbers:
     }
 
 
-def _analyse_eeg(person: Person, dataset: Dataset, table: pd.DataFrame, threads: int, progress: Progress) -> None:
-    runs, setup, rows = dataset.runs, dataset.setup, usable_rows(table)
-    channels, rate = list(runs[0].channels), min(working_rate(run.rate) for run in runs)
-    long = ComponentPreprocessor(channels, rate, rows, setup.report) if "components" in setup.report.analyses else None
-    short = ErpPreprocessor(channels, rows, setup.report, setup.rewp) if "erp" in setup.report.analyses else None
-    missing = feed(list(filter(None, (long, short))), runs, table.iloc[rows], _within(progress, 0.1, 0.3))
+def _reward_positivity(person: Person, dataset: Dataset, table: pd.DataFrame, progress: Progress) -> None:
+    rows, setup = usable_rows(table), dataset.setup
+    preprocessor = ErpPreprocessor(dataset.runs[0].channels, rows, setup.report, setup.rewp)
+    cleaned = preprocessor.clean(feed(preprocessor, dataset.runs, table.iloc[rows], progress))
+    _account(person, "williams", cleaned, table)
+    person.found["reward_positivity"] = waves = positivity.waves(cleaned, person.trials)
+    amplitudes = waves.amplitude(waves.trials)
+    person.trials["rewp_uv"] = pd.Series(amplitudes, waves.rows)
+    person.checks["reward_positivity"] = check_valence(amplitudes, person.trials.iloc[waves.rows], waves.strata)
 
-    progress(0.3, "Removing artefacts")
-    if short:
-        with person.attempt("reward_positivity"):
-            _reward_positivity(person, _account(person, "williams", short.clean(missing), table))
-        del short  # Its epochs would otherwise stay in memory during the sweep.
-    if long:
-        with person.attempt(*DISCRIMINATION):
-            cleaned = _account(
-                person, "philiastides", long.clean(missing, partial(_eye_topographies, person, dataset)), table
-            )
-            _components(person, cleaned.epochs, threads, _within(progress, 0.35, 0.9))
+
+def _component_epochs(person: Person, dataset: Dataset, table: pd.DataFrame, progress: Progress) -> Epochs:
+    rows, rate = usable_rows(table), min(working_rate(run.rate) for run in dataset.runs)
+    preprocessor = ComponentPreprocessor(dataset.runs[0].channels, rate, rows, dataset.setup.report)
+    missing = feed(preprocessor, dataset.runs, table.iloc[rows], progress)
+    cleaned = preprocessor.clean(missing, partial(_eye_topographies, person, dataset))
+    _account(person, "philiastides", cleaned, table)
+    return cleaned.epochs
 
 
 def _eye_topographies(person: Person, dataset: Dataset, good: list[int]) -> np.ndarray | None:
@@ -171,13 +176,6 @@ def _eye_topographies(person: Person, dataset: Dataset, good: list[int]) -> np.n
             raise
         person.left_out["eye_run"] = str(error)
         return None
-
-
-def _reward_positivity(person: Person, cleaned: Cleaned) -> None:
-    person.found["reward_positivity"] = waves = positivity.waves(cleaned, person.trials)
-    amplitudes = waves.amplitude(waves.trials)
-    person.trials["rewp_uv"] = pd.Series(amplitudes, waves.rows)
-    person.checks["reward_positivity"] = check_valence(amplitudes, person.trials.iloc[waves.rows], waves.strata)
 
 
 def _components(person: Person, epochs: Epochs, threads: int, progress: Progress) -> None:
@@ -214,7 +212,7 @@ def _components(person: Person, epochs: Epochs, threads: int, progress: Progress
     person.run("regressions", regressions, epochs, trials, found, filters)
 
 
-def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) -> Cleaned:
+def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) -> None:
     """Record what one paper's preprocessing made of every trial."""
     reasons = table["fault"].mask((table["fault"] == "") & (table["group"] == ""), "no valence")
     reasons.iloc[usable_rows(table)] = cleaned.reasons.tolist()
@@ -225,7 +223,6 @@ def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) 
         rows = cleaned.epochs.rows
         person.trials["blink"] = pd.Series(cleaned.blinked, rows, dtype="Int8")
         person.recording["blinks"] = blinks_by_outcome(cleaned.blinked, column(table, "positive")[rows])
-    return cleaned
 
 
 def _within(progress: Progress, start: float, stop: float) -> Progress:

@@ -74,7 +74,7 @@ def plain_mne(folder, output, ica):
     pd.concat(tables).to_csv(output / "trials.csv")
     means = pd.concat(tables).pivot_table("rewp_uv", "participant", ["frame", "reward"])
     contrast = (means["loss", 1] - means["loss", 0]) - (means["gain", 1] - means["gain", 0])
-    print(f"loss less gain: {contrast.mean():.2f} uV, p = {stats.ttest_1samp(contrast, 0).pvalue:.2g}")
+    print(f"loss minus gain: {contrast.mean():.2f} uV, p = {stats.ttest_1samp(contrast, 0).pvalue:.2g}")
 
 
 def timed(*command):

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from ...calibration.scalp_map import draw_head
@@ -62,10 +63,11 @@ def trial_maps(maps: dict[str, list[np.ndarray]]) -> Figure:
     for pair, (peak, sides) in zip(grid.T, maps.items(), strict=True):
         limit = np.quantile(np.abs(np.vstack(sides)), 0.99)
         classes = ("Low |PE|", "High |PE|") if peak == "late_magnitude" else ("Negative", "Positive")
-        images = []
+        ends = (FAINT, SIZE) if peak == "late_magnitude" else (COLOURS["negative"], COLOURS["positive"])
+        colours, images = LinearSegmentedColormap.from_list(peak, [ends[0], "white", ends[1]]), []
         for axes, side, name in zip(pair, sides, classes, strict=True):
             extent = (0, 1000 * MAP_TIMES[-1], len(side), 0)
-            images.append(axes.imshow(side, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", extent=extent))
+            images.append(axes.imshow(side, cmap=colours, vmin=-limit, vmax=limit, aspect="auto", extent=extent))
             axes.set_ylabel(f"{name} trials")
         pair[0].set_title(label(peak))
         pair[1].set_xlabel("Time after feedback (ms)")

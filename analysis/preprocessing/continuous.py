@@ -12,8 +12,8 @@ MAX_RATE = 1024
 """Hz. Faster recordings are averaged down to this or less as they are read. Both papers' rates are below it."""
 FROZEN = 0.2
 """Seconds without any change after which a channel counts as missing. Real EEG changes within a few samples."""
-VALUES_AT_ONCE = 1 << 21
-"""How many values, over all channels, a filter takes at a time. In double precision they fill 16 MB."""
+VALUES_AT_ONCE = 1 << 20
+"""How many values, over all channels, a filter takes at a time. In double precision they fill 8 MB."""
 HAMMING_CYCLES = 3.3
 """A Hamming-windowed filter lasts this many seconds for each 1 / Hz of its transition band, as in MNE."""
 OVERLAPS_PER_SEGMENT = 10

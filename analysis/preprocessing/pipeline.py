@@ -1,4 +1,4 @@
-"""Both papers' preprocessing, from one reading of each run."""
+"""Choosing the trials that can be analysed, and passing their EEG to one paper's preprocessing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,11 +34,9 @@ def usable_rows(table: pd.DataFrame) -> np.ndarray:
     raise Unsupported("The feedback markers do not give two different rewards, so there is nothing to compare.")
 
 
-def feed(
-    preprocessors: Sequence[Preprocessor], runs: Sequence[Run], trials: pd.DataFrame, progress: Progress
-) -> np.ndarray:
-    """Give each preprocessor the EEG of these trials. Returns (trials, channels): true where some was missing."""
-    overlap = max(each.settling for each in preprocessors) + END
+def feed(preprocessor: Preprocessor, runs: Sequence[Run], trials: pd.DataFrame, progress: Progress) -> np.ndarray:
+    """Give the preprocessor the EEG of these trials. Returns (trials, channels): true where some was missing."""
+    overlap = preprocessor.settling + END
     numbers, samples = column(trials, "run"), column(trials, "sample")
     missing = np.ones((len(trials), len(runs[0].channels)), bool)
     for number, run in enumerate(runs, 1):
@@ -49,6 +47,6 @@ def feed(
             onsets = onsets[: np.searchsorted(onsets, segment.hands_over_at)] - segment.start
             here, first = slice(first, first + len(onsets)), first + len(onsets)
             missing[here] = segment.missing_in(onsets, BASELINE, END)
-            for each in preprocessors if len(onsets) else ():
-                each.add(segment, onsets, here)
+            if len(onsets):
+                preprocessor.add(segment, onsets, here)
     return missing

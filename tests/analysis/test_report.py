@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import mne
 import numpy as np
@@ -11,6 +12,7 @@ from rewp.analysis.person import analyse
 from rewp.analysis.report.results import results_of
 from rewp.clients import Client
 from rewp.common.errors import InputError
+from rewp.schema.report import ReportSettings
 from rewp.streams.files import find_recordings
 from rewp.streams.marker_file import read_setup
 from rewp.streams.runs import open_runs
@@ -56,7 +58,7 @@ def test_the_command_finds_the_planted_components(shared_data, tmp_path):
 
 def test_the_real_win_loss_difference_agrees_with_mne(shared_data):
     folder, people, direct = shared_data / "bandit-7ch", [], []
-    setup = read_setup(folder / "markers.toml")
+    setup = replace(read_setup(folder / "markers.toml"), report=ReportSettings(analyses=["erp"]))
     for person in sorted(folder.glob("sub-*")):
         paths = find_recordings(person)
         people.append(analyse(person.name, Dataset(open_runs(paths), setup)))

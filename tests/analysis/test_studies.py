@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import tomllib
 from pathlib import Path
 
 import mne
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
 import rewp
 from rewp.analysis.contrasts import Contrasted, contrasts, random_effects
@@ -16,6 +18,9 @@ from rewp.analysis.person import analyse
 from rewp.analysis.report.page import render
 from rewp.analysis.report.results import results_of
 from rewp.common.errors import InputError
+from rewp.schema.neural import REWP_WINDOW
+from rewp.schema.report import ReportSettings
+from rewp.service.cli import app
 from rewp.streams.study import find_study
 from support.feedback_runs import FeedbackRun
 from support.studies import REWARD_UV, write_study
@@ -73,21 +78,21 @@ def test_a_study_of_twenty_shows_the_planted_difference(people):
     results = results_of(people, "study", by="Frame")
     found = results["contrasts"]
     effect = next(test for test in found["tests"] if test["term"] == "effect")
-    assert (found["design"], effect["contrast"], effect["df"]) == ("within", "loss less gain", 19)
+    assert (found["design"], effect["contrast"], effect["df"]) == ("within", "loss minus gain", 19)
     assert effect["significant"]
     assert effect["interval"][0] < 0.94 * (REWARD_UV["loss"] - REWARD_UV["gain"]) < effect["interval"][1]
     assert any(start < 0.3 < stop for start, stop in found["erps"][0]["significant_spans"])
     page = render(results, people)
-    assert "loss less gain" in page and "pre, post (pooled)" in page.replace("\n", "")
+    assert "loss minus gain" in page and "pre, post (pooled)" in page.replace("\n", "")
     assert "sub-20_ses-post_task-doors_events.tsv" in page
 
 
 @pytest.mark.parametrize(
     ("by", "design", "contrast"),
     [
-        ("colour", "within", "red less green"),
-        ("ses", "within", "post less pre"),
-        ("group", "between", "patient less control"),
+        ("colour", "within", "red minus green"),
+        ("ses", "within", "post minus pre"),
+        ("group", "between", "patient minus control"),
         ("age", "between", "per unit"),
     ],
 )
@@ -165,3 +170,22 @@ def test_the_users_own_labels_overrule_the_rewards(tmp_path):
     results = rewp.report(run.save(tmp_path), markers=markers)
     assert results["reward_positivity"]["difference"]["estimate"] == pytest.approx(9.4, abs=1.2)
     assert "own labels (valence)" in json.dumps(results["methods"])
+
+
+def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
+    docs = Path(__file__).parents[2] / "docs"
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path / "study", 2, trials=24)
+    for events in tmp_path.rglob("*_events.tsv"):
+        events.write_text(events.read_text(encoding="utf-8").replace("frame", "condition"), encoding="utf-8")
+    with (tmp_path / "study" / "markers.toml").open("a", encoding="utf-8") as file:
+        file.write(ERP_ONLY)
+    for line in (docs / "studies.md").read_text(encoding="utf-8").split("```")[1].splitlines()[1:]:
+        arguments = line.split()[1:] + ["--jobs", "1"] * line.startswith("rewp report")
+        CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert len(pd.read_csv("group-contrasts.csv")) == 2 and len(mne.read_epochs("sub-01-epo.fif", verbose=False)) == 48
+    exported = find_study([Path("shared-study")]).people
+    assert [(len(person.paths), person.columns["group"]) for person in exported] == [(2, "control"), (2, "patient")]
+
+    settings = tomllib.loads((docs / "report.md").read_text(encoding="utf-8").split("```toml")[1].split("```")[0])
+    assert ReportSettings(**settings["report"]) == ReportSettings() and tuple(settings["rewp"]["window"]) == REWP_WINDOW
