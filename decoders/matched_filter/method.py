@@ -19,6 +19,10 @@ from .noise import Noise
 from .power import SITES, InducedPower, power_discriminant, power_moments
 from .variability import MOST_PATTERNS, variability
 
+MATCH_GROWTH, MATCH_EVERY = 0.05, 8
+"""A scorer that adapts is matched again once its trials have grown by this share, or by this many. One more among
+hundreds changes the filters by next to nothing, and matching is a third of the cost of learning from it."""
+
 
 class MatchedFilter(Method):
     def shapes(self, channels: int, bins: int) -> dict[str, tuple[int, ...]]:
@@ -68,7 +72,7 @@ class MatchedFilter(Method):
 
 
 class MatchedFilterScorer(LinearScorer):
-    """While it adapts, the effects are estimated again after every trial, and the noise only now and then.
+    """While it adapts, the effects are estimated again every few trials, and the noise only now and then.
 
     The variability of the response stays as calibration found it.
     """
@@ -77,6 +81,7 @@ class MatchedFilterScorer(LinearScorer):
         super().__init__(arrays)
         self._state = state
         self._power = InducedPower(arrays["power_sites"].astype(np.float32), arrays["power_evoked"].astype(np.float32))
+        self._unmatched = 0
         self._variability = arrays["variability"]
         self._power_weights = arrays["power_weights"]
         self._power_moments = arrays["power_moments"]
@@ -104,7 +109,9 @@ class MatchedFilterScorer(LinearScorer):
     def learn(self, epoch: np.ndarray, labels: np.ndarray) -> None:
         moments = self._power_moments + power_moments(self._power.of(epoch[None]), labels[:1])
         self._power_moments = moments * min(1, MEMORY / moments[0, 0])
-        self._match()
+        self._unmatched += 1
+        if self._unmatched >= min(MATCH_EVERY, MATCH_GROWTH * self._state.sums.trials):
+            self._match()
 
     def refit(self) -> Iterator[None]:
         state = self._state
@@ -118,7 +125,7 @@ class MatchedFilterScorer(LinearScorer):
         self._match()
 
     def _match(self) -> None:
-        sums = self._state.sums
+        sums, self._unmatched = self._state.sums, 0
         whole, early = (
             model.match(sums.gram, model.features.of(sums.cross)) for model in (self._whole_model, self._early_model)
         )

@@ -77,18 +77,23 @@ class Noise:
         gains, components = linalg.eigh(free.T @ _smoothness(montage, sums) @ free, spatial, subset_by_index=kept)
         self._amplitudes = np.sqrt(gains.clip(1e-12))
         self._space = free @ components
-        self._lags = self._lagged_covariances(sums)
+        lags = self._lagged_covariances(sums)
+        samples = len(prewhiten(bin_times(state.horizon)))
+        self._root = linalg.cholesky(_block_toeplitz(lags, samples), lower=True, overwrite_a=True, check_finite=False)
+        """The Cholesky factor of the covariance of a whole epoch. That of a shorter epoch is its upper left part."""
 
     def features(self, horizon: float, onset: tuple[float, float] = REWARD_ONSET) -> Features:
-        """The features of an epoch that ends at `horizon`, for effects that begin during `onset`."""
+        """The features of an epoch that ends by the state's horizon, for effects that begin during `onset`."""
         times = bin_times(horizon)
         time = prewhiten(np.eye(len(times)))
         courses = time @ _time_courses(times, onset)
         effects = np.kron(courses, np.diag(self._amplitudes))
-        matched = linalg.solveh_banded(self._bands(len(time)), effects, lower=True, check_finite=False)
-        variances, rotation = np.linalg.eigh(effects.T @ matched)
+        root = self._root[: len(effects), : len(effects)]
+        whitened = linalg.solve_triangular(root, effects, lower=True, check_finite=False)
+        variances, rotation = np.linalg.eigh(whitened.T @ whitened)
         seen = variances > 1e-9 * variances[-1]
-        mix = matched @ (rotation[:, seen] / np.sqrt(variances[seen]))
+        axes = whitened @ (rotation[:, seen] / np.sqrt(variances[seen]))
+        mix = linalg.solve_triangular(root, axes, trans="T", lower=True, check_finite=False)
         by_channel = self._space @ np.tensordot(courses, mix.reshape(len(time), len(self._amplitudes), -1), (0, 0))
         return Features(time, self._space, mix, np.array([variances[seen], (by_channel**2).sum(axis=(0, 1))]))
 
@@ -105,12 +110,15 @@ class Noise:
         lags[0] = 1.001 * identity
         return lags
 
-    def _bands(self, samples: int) -> np.ndarray:
-        """The covariance of so many samples of the components, as LAPACK stores the lower bands of a matrix."""
-        size = self._lags.shape[1]
-        column = np.vstack([*self._lags, np.zeros((size, size))])
-        below = np.arange(min(LAGS, samples) * size)[:, None]
-        return np.tile(column[below + np.arange(size), np.arange(size)], samples)
+
+def _block_toeplitz(lags: np.ndarray, samples: int) -> np.ndarray:
+    """The lower triangle of the covariance of so many samples of the components, from their lagged covariances."""
+    size = lags.shape[1]
+    column = lags.reshape(-1, size)
+    covariance = np.zeros((samples * size, samples * size), order="F")
+    for start in range(0, len(covariance), size):
+        covariance[start : start + len(column), start : start + size] = column[: len(covariance) - start]
+    return covariance
 
 
 def _spatial_covariance(montage: Montage, sums: SufficientStatistics, free: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ from ..methods.protocol import Scorer
 from .state import MEMORY, TrainingState
 from .statistics import loudness_weight, mean_power, power, prewhiten, regressors
 
-REFIT_EVERY = 50
-"""The most trials between two refits. Until then, a refit comes whenever the trials have grown by a quarter."""
+REFIT_EVERY, REFIT_GROWTH = 100, 0.5
+"""The most trials between two refits. Until then, a refit comes whenever the trials have grown by this share."""
 _USUAL_POWER = 50.0
 """In µV², the power of prewhitened EEG that is assumed before any has been seen."""
 
@@ -67,7 +67,7 @@ class OnlineAdapter:
         """Alternate between waiting and refitting. Each `yield` waits for one trial."""
         sums = self._state.sums
         while True:
-            for _ in range(min(REFIT_EVERY, int(sums.trials / 4))):
+            for _ in range(min(REFIT_EVERY, int(REFIT_GROWTH * sums.trials))):
                 yield
             if (share := MEMORY / max(sums.trials, 1)) < 1:
                 sums.fade(share)
