@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .analysis.files import report_files as report
     from .calibration.estimator import RewardDecoder
+    from .calibration.files import calibrate_files as calibrate
     from .clients import Client
     from .streams.decoding import decode
 
-__all__ = ["Client", "RewardDecoder", "decode", "report"]
+__all__ = ["Client", "RewardDecoder", "calibrate", "decode", "report"]
 
 _DEFINED = {
     "Client": ("clients", "Client"),
     "RewardDecoder": ("calibration.estimator", "RewardDecoder"),
+    "calibrate": ("calibration.files", "calibrate_files"),
     "decode": ("streams.decoding", "decode"),
     "report": ("analysis.files", "report_files"),
 }

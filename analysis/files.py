@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..common.progress import Progress, silent
 from ..streams.files.formats import RecordingSource
-from ..streams.marker_file import read_setup
-from ..streams.study import find_study
+from ..streams.study import find_study, listed, shared_files
 from .report.build import report_people
 from .statistics import Numbers
 
@@ -37,15 +35,13 @@ def report_files(
     With `output`, the page is written there, and the JSON and CSV files beside it. The other arguments are the options
     of `rewp report`.
     """
-    markers = Path(markers).absolute() if markers else None
-    rig = str(Path(rig).absolute()) if rig and Path(rig).is_file() else rig
-    read_setup(markers, rig)  # A fault in the file that everyone shares is reported once, and at once.
+    markers, rig = shared_files(markers, rig)
     study = find_study(
-        _listed(paths),
+        listed(paths),
         eyes=Path(eyes) if eyes else None,
-        logs=[*map(Path, _listed(logs))],
-        tasks=_listed(task),
-        sessions=_listed(ses),
+        logs=[*map(Path, listed(logs))],
+        tasks=listed(task),
+        sessions=listed(ses),
     )
     return report_people(
         {person.name: partial(person.open, markers, rig) for person in study.people},
@@ -57,10 +53,3 @@ def report_files(
         scheduler=scheduler,
         progress=progress,
     )
-
-
-def _listed(given: Any) -> list[Any]:
-    """One value or several, as a list. A `Raw` has a length too, so it is told apart by having `info`."""
-    if given is None:
-        return []
-    return [given] if isinstance(given, Path | str) or hasattr(given, "info") else list(given)

@@ -26,6 +26,18 @@ def describe(quality: Quality) -> str:
     return "\n".join([*heading(quality), "", *_table(rows, WIDTH), notes(quality)])
 
 
+def describe_study(qualities: Mapping[str, Quality]) -> str:
+    """The summary of a study: each person's valence, then their warnings, then how many beat chance."""
+    width = max(map(len, qualities)) + 2
+    lines = [
+        f"{name:{width}}{each.trials:4} trials  {describe_score(each.valence)}" for name, each in qualities.items()
+    ]
+    lines += [_wrap(f"{name}: ", warning, WIDTH) for name, each in qualities.items() for warning in each.warnings]
+    simulated = " The EEG is simulated." if any(each.simulated for each in qualities.values()) else ""
+    strong = sum(not each.weak for each in qualities.values())
+    return "\n".join([*lines, f"Valence beats chance for {strong} of {len(qualities)} people.{simulated}"])
+
+
 def heading(quality: Quality) -> list[str]:
     """What was calibrated, and then each reason to distrust it."""
     source = "simulated EEG" if quality.simulated else "EEG"

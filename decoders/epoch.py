@@ -12,13 +12,19 @@ import numpy as np
 from ..schema.neural import Components, Magnitude, Valence
 
 STEP = 0.01
+"""Seconds in a bin. The EEG is low-passed at 30 Hz, so finer bins would add nothing."""
 BASELINE = 0.2
+"""Seconds before feedback at which an epoch starts, as in Williams et al. 2019."""
 EARLY_HORIZON = 0.26
+"""Seconds after feedback at which the `early` event is due, just after the component at 220 ms."""
 DEFAULT_HORIZON = 0.38
+"""Seconds after feedback at which a trial is due: a window around the latest usual peak, 350 ms, has then ended."""
 WINDOW = 0.05
+"""Seconds: the width of the windows in both papers."""
 
 
 def bin_count(horizon: float) -> int:
+    """How many bins an epoch has that ends `horizon` seconds after feedback."""
     return round((BASELINE + horizon) / STEP)
 
 

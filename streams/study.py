@@ -102,6 +102,21 @@ def entities(path: Path) -> dict[str, str]:
     return {key.casefold(): label for key, _, label in pairs if label}
 
 
+def listed(given: Any) -> list[Any]:
+    """One value or several, as a list. A `Raw` has a length too, so it is told apart by having `info`."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, Path | str) or hasattr(given, "info") else list(given)
+
+
+def shared_files(markers: Path | str | None, rig: str | None) -> tuple[Path | None, str | None]:
+    """The marker file and the rig of a whole study, as any process can find them. A fault in either is raised here."""
+    markers = Path(markers).absolute() if markers else None
+    rig = str(Path(rig).absolute()) if rig and Path(rig).is_file() else rig
+    read_setup(markers, rig)
+    return markers, rig
+
+
 def find_study(
     sources: Sequence[RecordingSource],
     *,
