@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import closing
 
 from ...common.errors import InputError
@@ -74,19 +74,13 @@ class AcquisitionLoop:
 
     def run(self, later: Iterator[Source]) -> None:
         """Go through the present run and the later ones, until they end or `stop_reason` is set."""
-        failure = None
+        failure = _failure_of(lambda: self._pull_runs(later))
+        failure = _failure_of(self._finish_trials) or failure
         try:
-            self._pull_run()
-            while not self.stop_reason and (source := next(later, None)):
-                self.begin_run(source)
-                self._pull_run()
-        except (InputError, OSError) as error:
-            failure = str(error)
-        except Exception:
-            log.exception("Session %s failed", self.status.record.state.id)
-            failure = "The session met an internal error; the server's log has it. What was recorded is kept."
-        try:
-            self._end(failure)
+            self.status.record.state.status = "failed" if failure else "stopped"
+            message = failure or self.stop_reason or "The EEG has come to its end."
+            self.publisher.tell("ended", message, "error" if failure else "info")
+            self.refresh()
         finally:
             self.publisher.close()
             self.mailbox.close()
@@ -114,6 +108,12 @@ class AcquisitionLoop:
         """Let a pipeline that has learned from the corrected record take over, as soon as no trial is in flight."""
         self._relearned = relearned
         self._catch_up()
+
+    def _pull_runs(self, later: Iterator[Source]) -> None:
+        self._pull_run()
+        while not self.stop_reason and (source := next(later, None)):
+            self.begin_run(source)
+            self._pull_run()
 
     def _pull_run(self) -> None:
         with closing(self.feed):
@@ -195,16 +195,23 @@ class AcquisitionLoop:
             self.pipeline, self._relearned, self.since_correction = self._relearned, None, None
             self.pipeline.engine.listener = self.publisher.publish
             self.command(Relearned(trials=trials))
-            self.publisher.tell(
-                "relearned", "The decoder and the learner have learned again from the corrected trials."
-            )
+            self.publisher.tell("relearned", "The decoder and the learner have learned from the corrected trials.")
 
-    def _end(self, failure: str | None) -> None:
+    def _finish_trials(self) -> None:
+        """Give every marker that was acknowledged its trial, though no more EEG will come."""
         self.inbox.close()
         self._take(Batch.of(), sent=self.inbox.take())
         self.command(Expiry(reason=EEG_ENDED))
         self._catch_up()
-        self.status.record.state.status = "failed" if failure else "stopped"
-        message = failure or self.stop_reason or "The EEG has come to its end."
-        self.publisher.tell("ended", message, "error" if failure else "info")
-        self.refresh()
+
+
+def _failure_of(work: Callable[[], None]) -> str | None:
+    """Do the work. If it raises, return what to tell the user."""
+    try:
+        work()
+    except (InputError, OSError) as error:
+        return str(error)
+    except Exception:
+        log.exception("A session failed")
+        return "The session met an internal error; the server's log has it. What was recorded is kept."
+    return None

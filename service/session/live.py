@@ -101,6 +101,8 @@ class LiveSession:
 
     def state(self) -> SessionState:
         """The latest snapshot's state, with counts that are never behind an event that a subscriber has."""
+        if self._loop.inbox.closed:
+            self.join()  # It is ending, and is shown as ended only once it can be continued or deleted.
         publisher = self._loop.publisher
         counts = {"seq": self.events.seq, "trials": publisher.trials, "rejected": publisher.rejected}
         return self.record.state.model_copy(update=counts)
