@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ...common.errors import InputError
 from ...schema.learner import NextItem
 from ...schema.rigs import LslQuery, Rig
 from ...schema.sessions import Ingested, SessionRequest, Simulated, TriggerChannel
@@ -49,6 +50,11 @@ def open_live(record: SessionRecord, next_item: Callable[[], NextItem]) -> Sourc
             feed = LslFeed(request.eeg, markers, request.rig)
         case Simulated(simulated=settings):
             feed = SimulatedFeed(settings, request.task, next_item, now, len(record.runs))
+        case Ingested() if markers:
+            raise InputError(
+                "A session with pushed EEG cannot read markers from LSL. Leave `markers` out, and forward that stream "
+                "with `rewp bridge URL --session ID --lsl-markers NAME`."
+            )
         case Ingested(ingest=given):
             channels = tuple(Channel(name, unit="uV") for name in given.channels)
             layout = Layout(given.rate, channels, given.name, simulated=given.simulated)
