@@ -2,25 +2,22 @@
 
 import { el, fill, whenChanged } from "../dom.js";
 import { addressOf, client } from "./access.js";
-import { axis, chart, line, paint } from "./common/chart.js";
+import { axis, chart, growingScale, line, paint, trialAxis } from "./common/chart.js";
 import { confirmDeletion } from "./common/dialogs.js";
-import { count, joined, percent, uploadName, when } from "./common/format.js";
+import { count, day, joined, percent, uploadName, when } from "./common/format.js";
 import { modelTable, sessionTable } from "./common/lists.js";
 import { OFFLINE, banner, brand, empty, legend, missingPage, panel, poll, table, tableRow } from "./common/widgets.js";
 import { describeKnown, showItems } from "./live/knowledge.js";
 
 const POLL_MS = 3000;
-const DAY_MS = 86_400_000;
 
 function knowledgePanel(signal) {
+  let dates = [];
   const dots = (name) => ({ points: { show: true, size: 7, fill: paint(name) } });
   const plot = chart("Items known and items seen at the end of each session", signal, {
-    scales: {
-      x: { range: (_, first, last) => [first, Math.max(last, 1)] },
-      y: { range: (_, low, high) => [0, Math.max(5, 1.1 * high)] },
-    },
+    scales: { x: growingScale(1, 0.5), y: { range: (_, low, high) => [0, Math.max(5, 1.1 * high)] } },
     axes: [
-      axis("Days since the first of these sessions", { size: 18, space: 60, grid: { show: false } }),
+      trialAxis({ label: "Session", space: 90, values: (_, ticks) => ticks.map((tick) => dates[tick] ?? "") }),
       axis("Items", { size: 30 }),
     ],
     series: [{}, line("faint", dots("faint")), line("win", dots("win"))],
@@ -42,8 +39,8 @@ function knowledgePanel(signal) {
   const show = whenChanged((history) => {
     cover.hidden = history.length > 0;
     if (!history.length) return;
-    const days = history.map(({ created }) => (new Date(created) - new Date(history[0].created)) / DAY_MS);
-    plot.show([days, ...["items", "known"].map((key) => history.map(({ knowledge }) => knowledge[key]))]);
+    dates = history.map(({ created }) => day(created));
+    plot.show([[...dates.keys()], ...["items", "known"].map((key) => history.map(({ knowledge }) => knowledge[key]))]);
     fill(sessions, table(["Session", "At its end", "If tested then"], history.toReversed().map(row)));
     showItems(items, history.at(-1).knowledge);
   });
@@ -77,7 +74,7 @@ export function participantView(name, signal) {
   let gone = false;
   const alarms = el(".banners");
   const summary = el("span.soft.clip.grow");
-  const sessions = sessionTable();
+  const sessions = sessionTable({ ofOnePerson: true });
   const models = modelTable(refresh);
   const uploads = el("p.hint");
   const knowledge = knowledgePanel(signal);

@@ -34,10 +34,12 @@ function drawAnswers(stage, answers, chosen, unit) {
   const room = 0.42 * innerWidth;
   const top = 0.95 * unit;
   const lines = (text, size) => stage.wrap(text ?? "", size, room);
-  const rowHeights = (size) =>
-    [[up], [left, right], [down]].map(
-      (row) => size * (0.25 + LINE_HEIGHT * Math.max(...row.map((text) => lines(text, size).length))),
-    );
+  function rowHeights(size) {
+    const counts = [[up], [left, right], [down]].map((row) => Math.max(...row.map((text) => lines(text, size).length)));
+    // Answers of several lines need a wider gap, or they would read as one paragraph.
+    const gap = Math.max(...counts) > 1 ? 1 : 0.25;
+    return counts.map((count) => size * (gap + LINE_HEIGHT * count));
+  }
   const size = shrink(
     0.5 * unit,
     (size) => rowHeights(size).reduce((sum, height) => sum + height, top) <= innerHeight / 2,

@@ -47,6 +47,14 @@ export const trialAxis = (options) =>
     ...options,
   });
 
+/** An x scale over the data that spans at least `least`, so that the first few points do not fill the chart. */
+export const growingScale = (least, margin = 0) => ({
+  range({ data: [values] }) {
+    const first = values[0] ?? 0;
+    return [first - margin, Math.max(values.at(-1) ?? 0, first + least) + margin];
+  },
+});
+
 /** The uPlot settings of a series that is drawn as a line in the named colour. */
 export const line = (name, options) => ({ stroke: paint(name), width: 2, points: { show: false }, ...options });
 

@@ -15,13 +15,14 @@ function statusBadge({ status, verdict }) {
 
 const simulatedBadge = (simulated) => simulated && badge("Simulated", "simulation");
 
-function sessionRow(state) {
+function sessionRow(state, ofOnePerson) {
   const { id, participant, created, trials, status, simulated, decoder } = state;
-  const link = el("a.clip", { href: addressOf({ session: id }) }, participant);
+  const [title, ...details] = [!ofOnePerson && participant, when(created), sourceName(state)].filter(Boolean);
+  const link = el("a.clip", { href: addressOf({ session: id }) }, title);
   const weak = status !== "running" && trials > 0 && decoder?.weak;
   return tableRow(
     "tr.link",
-    [link, el("span.hint.clip", joined([when(created), sourceName(state)]))],
+    [link, el("span.hint.clip", joined(details))],
     trials.toLocaleString("en"),
     fixed(decoder?.running?.auc),
     el(".row", statusBadge(state), simulatedBadge(simulated), weak && badge("Weak", "warning")),
@@ -63,7 +64,10 @@ function liveTable(heads, row) {
   return { node, show };
 }
 
-export const sessionTable = () => liveTable(["Participant", "Trials", "AUC", "Status"], sessionRow);
+export const sessionTable = ({ ofOnePerson = false } = {}) =>
+  liveTable([ofOnePerson ? "Started" : "Participant", "Trials", "AUC", "Status"], (state) =>
+    sessionRow(state, ofOnePerson),
+  );
 
 /** `onDelete` is awaited when the user has deleted a model. */
 export const modelTable = (onDelete) =>

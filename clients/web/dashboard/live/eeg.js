@@ -1,6 +1,7 @@
 // The panel with the scrolling EEG and its markers, and the quality of every channel.
 
 import { el, fill, select, whenChanged } from "../../dom.js";
+import { count } from "../common/format.js";
 import { empty, legend, panel } from "../common/widgets.js";
 import { traces } from "./traces.js";
 
@@ -10,7 +11,7 @@ const GAINS_UV = [10, 20, 50, 100, 200, 500];
 /** Each kind of channel with its words in the legend, and the colour of its trace. */
 const KINDS = {
   good: { words: "good" },
-  waiting: { words: "good now, still left out" },
+  waiting: { words: "good, but left out" },
   noisy: { words: "noisy", colourName: "warning" },
   flat: { words: "flat", colourName: "error" },
   unknown: {},
@@ -21,8 +22,8 @@ const COVERS = {
 };
 
 /**
- * A channel's kind and its description. The kind follows the present signal. The decoder takes a repaired channel back
- * only after some good trials, and until then the channel is `waiting`.
+ * A channel's kind and its description. The kind follows the present signal. A good channel that the decoder does not use
+ * is `waiting`: either it was repaired and needs some good trials first, or the model was made without it.
  */
 function quality({ health, decoder }, name) {
   if (health.stream !== "flowing") return { name, kind: "unknown", text: "no signal" };
@@ -30,11 +31,11 @@ function quality({ health, decoder }, name) {
     return { name, kind: health.poor_channels[name], text: health.poor_channels[name] };
   if (Object.hasOwn(decoder?.faulty ?? {}, name)) return { name, kind: "noisy", text: decoder.faulty[name] };
   if (!Object.hasOwn(decoder?.left_out ?? {}, name)) return { name, kind: "good", text: "good" };
-  return {
-    name,
-    kind: "waiting",
-    text: `good now, but left out until it has had some good trials (${decoder.left_out[name]})`,
-  };
+  const remaining = decoder.returning?.[name];
+  const wait = remaining
+    ? `back in use after ${count(remaining, "good trial")}`
+    : `left out: ${decoder.left_out[name]}`;
+  return { name, kind: "waiting", text: `good now, but ${wait}` };
 }
 
 export function eegPanel(store) {

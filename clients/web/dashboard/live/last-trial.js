@@ -59,7 +59,7 @@ function behaviourFacts(trial, won) {
   return el(
     "dl.facts",
     won === null ? fact("Feedback", "no reward") : fact("Feedback", outcome, null, won ? "won" : "lost"),
-    fact("Choice", joined([trial.stimulus, trial.choice ?? "–"], " → ")),
+    fact(joined(["Choice", trial.stimulus], " for "), trial.choice ?? "–"),
     fact("Response time", trial.rt === null ? "–" : `${Math.round(1000 * trial.rt)} ms`),
   );
 }

@@ -1,7 +1,7 @@
 // The panel with the reinforcement-learning model of the participant: its parameters, and the options' values.
 
 import { el, fill, whenChanged } from "../../dom.js";
-import { RANKED, axis, chart, rankedLines, trialAxis } from "../common/chart.js";
+import { RANKED, axis, chart, growingScale, rankedLines, trialAxis } from "../common/chart.js";
 import { fixed, percent, span } from "../common/format.js";
 import { empty, fact, panel } from "../common/widgets.js";
 
@@ -31,10 +31,7 @@ export function learnerPanel(store) {
   const facts = el("dl.facts");
   const key = el(".values");
   const plot = chart("The learner’s values by trial", store.signal, {
-    scales: {
-      x: { range: (_, first, last) => [first, Math.max(last, first + 19)] },
-      y: { range: (_, low, high) => [Math.min(0, low), Math.max(1, high)] },
-    },
+    scales: { x: growingScale(19), y: { range: (_, low, high) => [Math.min(0, low), Math.max(1, high)] } },
     axes: [trialAxis(), axis("Value (reward units)", { size: 30 })],
     series: [{}, ...rankedLines({ width: 1.6, spanGaps: true })],
   });
@@ -49,7 +46,9 @@ export function learnerPanel(store) {
     node.classList.toggle("compact", compact);
     if (at < 0) return;
     const latest = store.trials[at];
-    const alike = ({ block, stimulus, learner }) => learner && block === latest.block && stimulus === latest.stimulus;
+    // Without stimuli, the options' names stand for new things in each block.
+    const alike = ({ block, stimulus, learner }) =>
+      learner && stimulus === latest.stimulus && (stimulus || block === latest.block);
     const trials = compact ? [latest] : store.trials.slice(Math.max(0, at - HISTORY), at + 1).filter(alike);
     const lines = valueLines(trials);
     fill(facts, parameters(latest.learner));

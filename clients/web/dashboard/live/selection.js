@@ -1,7 +1,7 @@
 // The panels of the `choose` task: the posterior over the options as it grows, and each round's decision.
 
 import { el, fill, whenChanged } from "../../dom.js";
-import { RANKED, axis, chart, level, line, rankedLines, trialAxis } from "../common/chart.js";
+import { RANKED, axis, chart, growingScale, level, line, rankedLines, trialAxis } from "../common/chart.js";
 import { count, percent } from "../common/format.js";
 import { badge, empty, meter, panel, table, tableRow } from "../common/widgets.js";
 
@@ -14,7 +14,7 @@ export function posteriorPanel(store) {
   const caption = el(".row");
   const bars = el(".posterior", { role: "list", "aria-label": "Probability of each option" });
   const plot = chart("The probability of each option after each showing of this round", store.signal, {
-    scales: { x: { range: (_, first, last) => [first, Math.max(last, first + 9)] }, y: { range: [0, 1.02] } },
+    scales: { x: growingScale(9), y: { range: [0, 1.02] } },
     axes: [
       trialAxis({ label: "Showings in this round" }),
       axis("P(wanted)", { size: 28, splits: () => [0, 0.5, confidence] }),

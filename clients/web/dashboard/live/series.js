@@ -1,7 +1,7 @@
 // The panel with the decoded valence and magnitude against the learner's prediction error, trial by trial.
 
 import { el, select, whenChanged } from "../../dom.js";
-import { axis, bars, chart, level, marks, trialAxis } from "../common/chart.js";
+import { axis, bars, chart, growingScale, level, marks, trialAxis } from "../common/chart.js";
 import { empty, legend, panel } from "../common/widgets.js";
 import { probabilityBetter } from "../session/store.js";
 
@@ -100,7 +100,7 @@ export function seriesPanel(store) {
     ],
     { className: "small", ariaLabel: "Trials shown", onchange: () => store.changed() },
   );
-  const x = { range: (_, first, last) => [first - 1, Math.max(last, first + 19) + 1] };
+  const x = growingScale(19, 1);
   const plots = (store.hasEeg ? besideTheEeg : errorsAlone)(store, x);
   const cover = el(".cover", empty("No trials yet", "Each feedback adds one."));
   const note = el("span.hint");
