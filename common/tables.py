@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 100
+_SAMPLED_TEXT = 1 << 16
 _SPARE_CELLS = 16
 """How many empty cells a row may have past the named columns, as editing by hand leaves them."""
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-"]
@@ -57,7 +58,10 @@ def find_header(text: str, fitness: Callable[[list[str]], float]) -> Header:
     """The first line, with its separator, whose column keys fit best. Of equally fit lines, the widest."""
     lines = islice(io.StringIO(text, newline=None), _LINES_ABOVE_HEADER)
     headers = [
-        Header(_names(line, separator), at, separator) for at, line in enumerate(lines, 1) for separator in _SEPARATORS
+        Header(_names(line, separator), at, separator)
+        for at, line in enumerate(lines, 1)
+        for separator in _SEPARATORS
+        if separator in line or separator == ","
     ]
 
     def rank(header: Header) -> tuple[float, bool, int]:
@@ -114,7 +118,8 @@ def parse_rows(text: str, header: Header, first_line: int, spare: int, **options
             io.BytesIO(f"\n{text}".encode()),
             sep=header.separator,
             names=range(len(header.names) + spare),
-            skipinitialspace=True,
+            # Looking for such spaces makes parsing about 30% slower.
+            skipinitialspace=header.separator == " " or f"{header.separator} " in text[:_SAMPLED_TEXT],
             skip_blank_lines=False,
             low_memory=False,
             **options,

@@ -35,11 +35,13 @@ def read_text(path: Path) -> str:
 
 def open_text(path: Path) -> TextIO:
     """Open a file that may be too long to hold. Its first lines that are not ASCII tell its encoding."""
-    from ftfy import guess_bytes
-
     with path.open("rb") as file:
         stretches = iter(lambda: file.read(1 << 16) + file.readline(1 << 16), b"")
         telling = next((lines for lines in stretches if not lines.isascii()), b"")
+    if not telling:
+        return path.open(encoding="utf-8", errors="replace")
+    from ftfy import guess_bytes
+
     # The zero completes a line feed in UTF-16, and is harmless in the other encodings.
     _, encoding = guess_bytes(telling + b"\0" * (len(telling) % 2))
     return path.open(encoding=encoding, errors="replace")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import signal
 
 HIGH_PASSES = (0.5, 0.05)
 """Corners in Hz of two first-order high-passes. One of second order rings after a blink, and decoded worse."""
@@ -23,6 +22,8 @@ def sections(rate: float) -> np.ndarray:
     an offset, a gap or a missing sample a step of zero. Leaving out the other integrates the output, so that
     the mean over any span is a subtraction.
     """
+    from scipy import signal
+
     (b1, a1), (b2, a2) = (np.array(signal.butter(1, edge, "highpass", fs=rate)) for edge in HIGH_PASSES)
     high = np.r_[b1[0] * b2[0], 0, 0, np.convolve(a1, a2)]
     low = np.array(signal.butter(2, LOW_PASS, "lowpass", fs=rate, output="sos"))
@@ -38,6 +39,8 @@ class SummingFilter:
     """
 
     def __init__(self, rate: float, channels: int) -> None:
+        from scipy import signal
+
         stages = sections(rate)
         basis = np.eye(BLOCK + 2 * len(stages))
         sums, state = signal.sosfilt(stages, basis[:BLOCK], axis=0, zi=basis[BLOCK:].reshape(len(stages), 2, -1))

@@ -47,7 +47,7 @@ def _blank(recording: GridRecording, skips: list[tuple[int, int]]) -> None:
 
     def blocks(length: int) -> Iterator[np.ndarray]:
         start = 0
-        for block in filled(length):
+        for block in map(np.copy, filled(length)):
             for first, stop in skips:
                 block[max(0, first - start) : max(0, stop - start)] = np.nan
             start += len(block)

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +20,7 @@ from ..grid import READ_AS_FAR, SIMULATED, GridRecording
 from ..guards import check_channel_count, companion
 from .raw import in_samples, samples_of
 
+_TITLE = "Brain Vision Data Exchange Header File Version 1.0\n"
 _SEGMENT = re.compile(r"^Mk\d+=New Segment,[^,]*,(\d+)(?:.*,(\d{20}))?.*\n", re.MULTILINE | re.IGNORECASE)
 
 
@@ -27,6 +28,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
     text = read_text(path)
     # MNE fails on a comment that is out of date, and takes a channel without coordinates for no EEG.
     header = re.split(r"(?im)^\[(?:comment|coordinates)\]", _tidied(text))[0]
+    header = _TITLE + re.sub(r"(?m)^(DataFormat|DataOrientation|BinaryFormat)=(.*)", _in_capitals, header)
     settings = {key.lower(): value for key, value in re.findall(r"(?m)^(\w+)=(.*)", header)}
     _check(path, settings)
     data = companion(path, settings["datafile"], within)
@@ -47,7 +49,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
     recording.layout = replace(recording.layout, simulated=SIMULATED in text)
     if is_table:
         samples = _text_samples(data, settings, by_channel) * [channel["cal"] for channel in raw.info["chs"]]
-        recording.sample_count, recording.blocks = len(samples), lambda length: iter([samples.copy()])
+        recording.sample_count, recording.blocks = len(samples), lambda length: iter([samples])
     elif by_channel and data.stat().st_size % (len(channels) * (2 if raw.orig_format == "short" else 4)):
         raise InputError(f"{data.name} is cut short, so its channels cannot be told apart. Copy it again.")
 
@@ -63,8 +65,13 @@ def read(path: Path, within: Path | None) -> GridRecording:
 
 def _tidied(text: str) -> str:
     """A header or marker file as MNE needs it, though an editor saved it with other spaces, quotes or encoding."""
-    text = "\n".join(line.strip() for line in re.split(r"\r\n|[\r\n]", text))
+    lines = (line.strip() for line in re.split(r"\r\n|[\r\n]", text))
+    text = "\n".join(dropwhile(lambda line: not line.startswith("["), lines))
     return re.sub(r'(?m)^(\w+) *= *("?)(.*)\2$', r"\1=\3", re.sub(r"(?im)^codepage.*", "", text))
+
+
+def _in_capitals(setting: re.Match[str]) -> str:
+    return f"{setting[1]}={setting[2].upper()}"
 
 
 def _check(path: Path, settings: dict[str, str]) -> None:

@@ -70,7 +70,7 @@ def recognise_layout(head: str) -> TextLayout:
     if electrodes := _prefixed("raw_", header):
         return TextLayout(header, electrodes, time, device_rates=_MUSE_RATES, rows_without_eeg=True)
 
-    rows = csv.reader(head.splitlines()[header.line :][:1000], delimiter=header.separator, skipinitialspace=True)
+    rows = csv.reader(head.splitlines()[header.line :][:100], delimiter=header.separator, skipinitialspace=True)
     numeric = {at for row in rows for at, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip())}
     # An electrode that is silent at the start is still a channel.
     columns = numeric.union(_matching(_ELECTRODE, header)) - {*_matching(_TIME, header), *_matching(_MARKER, header)}
@@ -127,8 +127,8 @@ def _openbci(head: str) -> TextLayout:
 
 def _openbci_unnamed(head: str) -> Header:
     """The header that files from before version 5 of the GUI lack."""
-    first = find_header(head, lambda keys: sum(1 for key in keys if _NUMBER.fullmatch(key)))
-    cells = list(filter(None, first.names))
+    first = find_header(head, lambda keys: min(4, sum(1 for key in keys if _NUMBER.fullmatch(key))))
+    cells = first.names[: max((at for at, cell in enumerate(first.names, 1) if cell), default=0)]
     # After the EEG come three auxiliary columns, then perhaps the time of day and Unix time.
     numeric = next((at for at, cell in enumerate(cells) if ":" in cell), len(cells))
     body = "\n".join(head.splitlines()[first.line - 1 :])

@@ -1,12 +1,9 @@
-"""One pass over a text recording, which finds its markers and stamps and sets its samples aside as binary."""
+"""One pass over a text recording, which finds its markers and stamps and keeps its samples."""
 
 import re
-import threading
-import weakref
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
@@ -19,6 +16,7 @@ from ..grid import READ_AS_FAR, GridRecording
 from ..guards import check_channel_count
 from . import layouts
 from .layouts import TextLayout
+from .spool import SampleSpool
 from .stamps import in_seconds, timing
 
 if TYPE_CHECKING:
@@ -27,8 +25,6 @@ if TYPE_CHECKING:
 _HEAD = 1 << 16
 _PIECE = 1 << 22
 """Characters parsed at once."""
-_IN_MEMORY = 16 << 20
-"""Bytes of samples that are held before they go to a temporary file."""
 _MOST_LATE_COLUMNS = 3
 _LONGEST_BURST = 0.1
 """Seconds by which a marker on a row of its own may lie after the last sample that had arrived."""
@@ -68,7 +64,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
     described = Layout(found.rate, tuple(layout.signals.values()))
     warnings += found.warnings
     return GridRecording(
-        path, described, scan.count, scan.blocks, marks, found.gaps, warnings, files=[path], started=started
+        path, described, scan.count, scan.samples.blocks, marks, found.gaps, warnings, files=[path], started=started
     )
 
 
@@ -85,10 +81,11 @@ def _decimal_mark(head: str, layout: TextLayout) -> str:
 
 
 class _Scan:
-    """Takes the rows in order. Parsing is nearly all of a text file's cost, so it is done once for all later reads."""
+    """Takes a file's rows in order, and sorts them into samples, stamps and markers."""
 
     def __init__(self, layout: TextLayout, decimal: str) -> None:
         self.count = 0
+        self.samples = SampleSpool()
         self.stamps: list[np.ndarray] = []
         self.counters: list[np.ndarray] = []
         self.marks: list[tuple[int, float, str]] = []
@@ -96,86 +93,70 @@ class _Scan:
         self._layout, self._decimal = layout, decimal
         self._line = layout.header.line + 1
         self._held: dict[int, tuple[int, str]] = {}
-        # The file has no name, so no EEG is left behind however the process ends.
-        self._samples = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-        self._seeking = threading.Lock()
-        weakref.finalize(self, self._samples.close)
 
     def add(self, piece: str) -> None:
         """Take whole lines."""
         layout, width = self._layout, len(self._layout.header.names)
         last = piece[piece.rfind("\n", 0, -1) + 1 :]
         spare = int(np.clip(last.count(layout.header.separator) + 1 - width, 1, _MOST_LATE_COLUMNS))
-        unnamed = list(range(width, width + spare))
-        rows = parse_rows(
-            piece,
-            layout.header,
-            self._line,
-            spare,
-            decimal=self._decimal,
-            dtype=dict.fromkeys(layout.markers + unnamed, object),
-            keep_default_na=False,
-            na_values=["", "nan", "NaN"],
-        )
+        options = {"decimal": self._decimal, "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
+        rows = parse_rows(piece, layout.header, self._line, spare, **options)
         self._line += len(rows)
+        unnamed = rows.iloc[:, width:]
         # A fraction past the named columns is no marker, but a sign that the row's cells have shifted.
-        stray = rows[unnamed].apply(_is_fraction) if layout.late_markers else rows[unnamed].notna()
-        check_width(stray, layout.header)
+        check_width(unnamed.select_dtypes("number") % 1 > 0 if layout.late_markers else unnamed.notna(), layout.header)
+        key = layout.time if layout.counter is None else layout.counter
+        if rows[key].hasnans:  # Such rows are empty, or hold units or remarks.
+            rows = rows.loc[rows[key].notna()]
 
         is_sample = self._add_samples(rows)
-        samples = self.count + is_sample.cumsum() - 1
-        self.count += int(is_sample.sum())
-        late = np.zeros(len(rows))
+        stamps = np.zeros(len(rows)) if layout.time is None else times(self._column(rows, layout.time))
         if layout.time is not None:
-            stamps = times(self._column(rows, layout.time))
             self.stamps.append(stamps[is_sample])
-            before = np.maximum.accumulate(np.where(is_sample, np.arange(len(rows)), 0))
-            late = np.nan_to_num(stamps - stamps[before]).clip(0, _LONGEST_BURST)
-        for column in layout.markers + unnamed:
-            self._add_markers(self._column(rows, column), column, samples.clip(0), late)
-
-    def blocks(self, length: int) -> Iterator[np.ndarray]:
-        """All samples as (samples, channels), `length` at a time."""
-        for start in range(0, self.count, length):
-            block = np.empty((min(length, self.count - start), len(self._layout.signals)))
-            with self._seeking:
-                self._samples.seek(start * block[0].nbytes)
-                self._samples.readinto(block.data)
-            yield block
+        sample_rows = np.flatnonzero(is_sample)
+        for column in [*layout.markers, *range(width, width + spare)]:
+            for row, label in _labels(self._column(rows, column)):
+                # A marker on a row of its own goes by the last sample before it.
+                before = int(np.searchsorted(sample_rows, row, "right")) - 1
+                late = np.clip(stamps[row] - stamps[sample_rows[before]], 0, _LONGEST_BURST) if before >= 0 else 0
+                self._add_marker(column, max(0, self.count + before), float(np.nan_to_num(late)), label)
+        self.count += len(sample_rows)
 
     def _add_samples(self, rows: "pd.DataFrame") -> np.ndarray:
-        """Returns which rows are samples. The others are empty, or hold only a marker or another sensor's values."""
+        """Returns which rows are samples. The others hold only a marker or another sensor's values."""
         layout = self._layout
-        signals = rows[list(layout.signals)]
-        for column in signals.select_dtypes(exclude="number"):
+        signals = rows.iloc[:, list(layout.signals)]
+        unread = [at for at, dtype in zip(layout.signals, signals.dtypes, strict=True) if dtype.kind not in "if"]
+        if unread:
             signals = signals.copy()
-            signals[column] = numbers(self._column(rows, column))
-        values = signals.to_numpy(float, copy=True)
-        key = layout.time if layout.counter is None else layout.counter
-        is_sample = rows[key].notna().to_numpy()
-        if layout.rows_without_eeg:
-            is_sample = is_sample & ~np.isnan(values).all(axis=1)
+            signals[unread] = np.transpose([numbers(self._column(rows, column)) for column in unread])
+        # Like LSL, this keeps 24 bits of each sample, which is all that any converter gives.
+        values = np.array(signals.to_numpy(np.float32), order="C")
+        is_sample = ~np.isnan(values).all(axis=1) if layout.rows_without_eeg else np.ones(len(rows), bool)
         if layout.filled_in is not None:
             values[numbers(self._column(rows, layout.filled_in)) > 0] = np.nan
         if layout.counter is not None:
             self.counters.append(numbers(self._column(rows, layout.counter))[is_sample].astype(int).astype(np.uint8))
-        self._samples.write(np.ascontiguousarray(values if is_sample.all() else values[is_sample]).data)
+        if is_sample.any():
+            self.samples.add(values if is_sample.all() else values[is_sample])
         return is_sample
 
-    def _add_markers(self, cells: "pd.Series", column: int, samples: np.ndarray, late: np.ndarray) -> None:
-        """A marker is a cell that is neither empty nor zero, nor the one above it held on."""
-        codes, texts = cells.factorize()
-        labels = [re.sub(r"^\[?(-?\d+)([.,]0*)?\]?$", r"\1", text.strip()) for text in texts]
-        for row in np.flatnonzero(np.isin(codes, [at for at, label in enumerate(labels) if label not in ("", "0")])):
-            sample, label = int(samples[row]), labels[codes[row]]
-            if self._held.get(column) != (sample - 1, label):
-                self.marks.append((sample, float(late[row]), label))
-            self._held[column] = (sample, label)
+    def _add_marker(self, column: int, sample: int, late: float, label: str) -> None:
+        """A label that is held over several samples counts once."""
+        if self._held.get(column) != (sample - 1, label):
+            self.marks.append((sample, late, label))
+        self._held[column] = (sample, label)
 
     def _column(self, rows: "pd.DataFrame", column: int) -> "pd.Series":
         """Named as in the header, for messages."""
         return rows.iloc[:, column].rename("".join(self._layout.header.names[column : column + 1]))
 
 
-def _is_fraction(cells: "pd.Series") -> "pd.Series":
-    return cells.isin([cell for cell in cells.dropna().unique() if re.fullmatch(r"-?\d+\.\d*[1-9]\d*", cell)])
+def _labels(cells: "pd.Series") -> Iterator[tuple[int, str]]:
+    """The row and the label of each cell that is neither empty nor zero."""
+    values = cells.to_numpy()
+    is_idle = np.isnan(values) | (values == 0) if values.dtype.kind == "f" else cells.isna() | cells.isin(["0", "0.0"])
+    for row in np.flatnonzero(~is_idle).tolist():
+        label = re.sub(r"^\[?(-?\d+)([.,]0*)?\]?$", r"\1", str(values[row]).strip())
+        if label not in ("", "0"):
+            yield row, label

@@ -113,20 +113,21 @@ class GapFinder:
         self._seen = 0
 
     def add(self, stamps: np.ndarray) -> None:
-        from scipy.ndimage import find_objects, label, minimum_filter1d
-
         window, first = self._window, self._seen - len(self._held)
         lateness = np.concatenate([self._held, stamps - (self._seen + np.arange(len(stamps))) / self._rate])
         self._seen += len(stamps)
         self._held = lateness[-3 * window :]
-        if len(lateness) < 2:
+        jumps, shortest = np.diff(lateness), max(0.75 / self._rate, 0.002)
+        if not len(jumps) or np.abs(jumps).max() < shortest / 2:
             return
+        from scipy.ndimage import find_objects, label, minimum_filter1d
+
         ahead = minimum_filter1d(lateness, window, origin=-(window // 2), mode="nearest")[1:]
         behind = minimum_filter1d(lateness, window, origin=(window - 1) // 2, mode="nearest")[:-1]
-        steps, jumps = ahead - behind, np.diff(lateness)
+        steps = ahead - behind
         steps -= np.median(steps)  # The amplifier's clock runs a little fast or slow.
         # The lower quartile stands for the noise even where gaps are many.
-        least = np.full(len(steps), max(0.75 / self._rate, 0.002) + 12 * np.quantile(np.abs(steps), 0.25))
+        least = np.full(len(steps), shortest + 12 * np.quantile(np.abs(steps), 0.25))
         # The last stamps have had no time to catch up.
         least[-window // 2 :] += 2 * np.max(lateness[1:] - ahead)
         found = np.zeros(len(steps), int)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
 from rewp.streams.files import open_recording
-from rewp.streams.files.text import reader
+from rewp.streams.files.text import reader, spool
 from rewp.streams.files.text.stamps import GapFinder
 from support.recordings import RATE, joined, jumps, marked, noise, read_all, write_muse, write_openbci
 
@@ -142,7 +142,7 @@ def test_a_label_far_into_a_long_file_keeps_its_accents(tmp_path, encoding):
 
 def test_a_file_longer_than_one_piece_and_than_what_is_held(tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "_PIECE", 5000)
-    monkeypatch.setattr(reader, "_IN_MEMORY", 20_000)
+    monkeypatch.setattr(spool, "MOST_IN_MEMORY", 20_000)
     recording = open_recording(write_muse(tmp_path / "run.csv", noise(), [(at, 7) for at in range(100, 400)]))
     for whole in (joined(recording.batches()), joined(recording.batches())):
         np.testing.assert_array_equal(whole.samples, noise())
