@@ -111,9 +111,9 @@ def choosing(sets, count):
 def by_auc(count):
     header("AUC (simulated scores)", "Options", "Right", "Wrong", "Showings", "Decided with none wanted")
     for auc, options in [(0.6, 4), (0.7, 4), (0.8, 4), (0.8, 2), (0.8, 16), (0.8, 64)]:
-        settings = {"options": [str(at) for at in range(options)], "trials": 1000 if auc < 0.8 else None}
-        right, wrong, showings = rounds([normal(auc)], count * 4 // max(options, 4), **settings)
-        idle = rounds([normal(auc)], count * 2 // max(options, 4), wanted=False, **settings)[1]
+        settings = {"options": [str(at) for at in range(options)], "trials": {0.6: 400}.get(auc)}
+        right, wrong, showings = rounds([normal(auc)], count * 16 // max(options, 16), **settings)
+        idle = rounds([normal(auc)], count * 8 // max(options, 8), wanted=False, **settings)[1]
         row(auc, options, f"{right:.0%}", f"{wrong:.0%}", f"{showings:.0f}", f"{idle:.0%}")
 
 

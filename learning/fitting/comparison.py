@@ -18,7 +18,8 @@ def compare(trials: Sequence[Trial], blocks: Blocks) -> list[Result]:
     """A row for each model, or none if no choice among several options ever had feedback.
 
     The default learner is not fitted: its likelihood is that of its forecasts, which have paid for their flexibility
-    already. Minus twice its logarithm is what BIC approximates, and stands in that column.
+    already. Minus twice its logarithm is what BIC approximates, and stands in that column. The papers fitted by
+    simulating their models, whereas these likelihoods are of the person's own choices and rewards.
     """
     offers = Offers()
     trials = [offers.complete(trial if blocks == "afresh" else carried(trial)) for trial in trials]

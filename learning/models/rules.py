@@ -74,6 +74,12 @@ class StimulusResponse:
 
     A correct answer also devalues the stimulus's other responses and the response's other stimuli, down to -1.
     Those losses are kept once per stimulus and per response, so a trial costs the same however many words there are.
+    The paper leaves open which pairs are updated and how far. Those that share the stimulus or the response follow
+    its example.
+
+    Its equation 1 divides the values by a temperature, with a mean fit of 5.82. With values from -1 to +1, four
+    options would then allow 32% correct at best, and the model would never pass the first block. If 5.82 multiplies
+    the values, the model learns as the paper describes, so rewp takes it for an inverse temperature.
     """
 
     gain = 2.0

@@ -26,6 +26,9 @@ PROGRESS = 0.01
 class AdaptiveSchedule:
     """Reviews a word once it may be slipping away, brings in a new one when none is, and stops at mastery.
 
+    A new word also comes at least every 20 trials, and no word comes twice running. The schedule gives up when all
+    words are met and twice as many trials as there are words, or 60, have brought no progress.
+
     Always showing the word that gains most would be short-sighted: for someone who forgets fast, no single showing of
     a new word lasts, so they would meet all the words and keep none. Gain decides only once all have been met.
     """

@@ -17,7 +17,7 @@ WEAK_SEPARATION = 0.6
 """The median d' of a weak decoder that does carry information. Its evidence is squashed, so s says nothing of it."""
 P_NOISE, P_NOISE_IF_WEAK = 0.02, 0.3
 """The chance that the evidence has nothing to do with the outcome."""
-OFFSET_SD, OFFSET_DEGREES = 0.27, 6
+OFFSET_SD, OFFSET_DEGREES = 0.18, 5
 """The shift of the scores since calibration, in standard deviations, follows Student's t with this scale."""
 NOISE_DEGREES = 30
 """The evidence follows Student's t as well, so that one artifact cannot decide a round."""

@@ -31,7 +31,10 @@ def question(stimulus: str, items: Mapping[str, str], pool: Sequence[str], rando
 
 
 class PaperSchedule:
-    """Six words, then three new and three old ones a block, in tens of trials until nine of ten are correct."""
+    """Six words, then three new and three old ones a block, in tens of trials until nine of ten are correct.
+
+    Words are drawn at random, as in the paper, so a quick learner can pass a block without meeting one of them.
+    """
 
     def __init__(self, items: Mapping[str, str], seed: int) -> None:
         self._items = items

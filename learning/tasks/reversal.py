@@ -15,6 +15,7 @@ class Reversal(Task):
     """One symbol pays with probability r and the others with 1 - r. Soon after it is learned, another takes its place.
 
     The pairs come in a fixed order, on random sides. One block in three has r = 0.9, the others 0.85, 0.75 or 0.65.
+    The reversal comes 5 to 15 trials after the good symbol is chosen on 7 of its last 8 trials, or of 9 at r = 0.65.
     Without a limit on the trials, the task ends after the paper's three blocks.
     """
 

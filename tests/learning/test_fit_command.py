@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -204,3 +206,11 @@ def test_a_log_table_names_the_columns(saved, tmp_path):
     assert run(saved(log), "--markers", markers, "--online", "--blocks", "afresh").stdout == plain
     with pytest.raises(InputError, match="no column 'points'"):
         run(saved(log.replace("points", "won")), "--markers", markers)
+
+
+def test_the_manuals_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (Path(__file__).parents[2] / "docs" / "learning.md").read_text(encoding="utf-8")
+    for line in re.findall(r"^rewp (.*)", manual, re.MULTILINE):
+        assert (done := CliRunner().invoke(app, line.split(), catch_exceptions=False)).exit_code == 0
+    assert len(done.stdout.splitlines()) == 400 and len(pd.read_csv("fits.csv")) == 6

@@ -2,12 +2,15 @@
 
 import csv
 import io
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+import rewp
 from rewp.clients import Client, ServiceError
 
 
@@ -81,3 +84,11 @@ def test_a_word_session_records_its_own_seed_and_its_trials_have_the_tasks_block
     assert len({server.state(session)["request"]["task"]["seed"] for session in sessions}) == 2
     _, trials, _ = played(server, {}, {"name": "words", "schedule": "adaptive", "trials": 52})
     assert [trial["block"] for trial in trials] == [1] * 50 + [2] * 2
+
+
+def test_the_manuals_loop_runs_from_calibration_to_a_decision(server, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "closing-the-loop.md").read_text(encoding="utf-8")
+    (example,) = re.findall("```python\n(.*?)```", manual, re.DOTALL)
+    monkeypatch.setattr(rewp, "Client", partial(Client, server.url))
+    exec(example.replace('"calibration"', '"confidence": 0.999, "calibration"'), {})
+    assert "option='tea'" in capsys.readouterr().out
