@@ -79,7 +79,7 @@ class Person:
 
     def values_of(self, name: str) -> pd.Series:
         """The column that `--by` names. The user's own comes first, except for the BIDS session and task."""
-        bids = {name: self.trials[name] for name in ("session", "task") if name in self.trials}
+        bids = {each: values for each, values in self.trials.items() if each in ("session", "task")}
         columns = dict(self.table().items()) | dict(self.own_columns.items()) | bids
         spelt = {column_key(str(each)): values for each, values in columns.items()}
         key = column_key(name)

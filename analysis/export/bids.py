@@ -75,10 +75,9 @@ def _targets(
     labels = [(each["session"] or session, each["task"] or task or DEFAULT_TASK) for each in dataset.labels()]
     targets, counts = [], Counter()
     for own_session, own_task in [*labels, *([(labels[0][0], "eyes")] if dataset.eyes else [])]:
-        entities = {"subject": _label(name, "sub"), "task": _label(own_task, "task")}
-        entities |= {"session": _label(own_session, "ses")} if own_session else {}
-        counts[key := tuple(entities.values())] += 1
-        place = mne_bids.BIDSPath(**entities, run=counts[key], root=folder)
+        key = _label(name, "sub"), _label(own_session, "ses") if own_session else None, _label(own_task, "task")
+        counts[key] += 1
+        place = mne_bids.BIDSPath(*key, run=counts[key], root=folder)
         targets.append(place.update(datatype="eeg", suffix="eeg", extension=".vhdr"))
     if taken := next((target.fpath for target in targets if target.fpath.exists()), None):
         raise InputError(f"{taken.name} is already in {folder}. Label this export with another --sub, --ses or --task.")

@@ -62,7 +62,7 @@ def write_epochs(
     metadata.insert(0, "participant", name)
     # MNE counts samples through all runs, as if they were laid end to end.
     firsts = np.cumsum([0, *(run.sample_count for run in runs)])[numbers - 1]
-    codes = table["trial_type"].map(TRIAL_TYPES).to_numpy(int)
+    codes = np.array([TRIAL_TYPES[kind] for kind in table["trial_type"]])
     epochs = mne.EpochsArray(
         data[: len(kept)],
         _info(dataset),

@@ -44,9 +44,9 @@ def ocular_correction(samples: np.ndarray, channels: list[str]) -> tuple[np.ndar
         # Components of Gaussian noise never settle, and need not: the ocular ones do within a few steps.
         warnings.simplefilter("ignore")
         ica = FastICA(count, max_iter=100, whiten_solver="eigh", random_state=0)
-        sources = ica.fit_transform(samples.T).T
+        sources = np.asarray(ica.fit_transform(samples.T)).T
 
-    near_eyes, maps = find_channels(channels, NEAR_EYES), ica.mixing_
+    near_eyes, maps = find_channels(channels, NEAR_EYES), np.asarray(ica.mixing_)
     pairs = [pair for sites in BESIDE_EYES if len(pair := find_channels(channels, sites)) == 2]
     proxies = [*(samples[near_eyes] - samples.mean(axis=0)), *(samples[left] - samples[right] for left, right in pairs)]
     following = np.abs(np.nan_to_num(np.corrcoef(sources, proxies)[:count, count:])).max(axis=1)

@@ -121,7 +121,7 @@ def _contrast(person: Waves, rewarded: str, strata: np.ndarray) -> Numbers:
         return t_test(np.nan, np.nan, 0, tails=1)
     estimate = better @ amplitudes / (better @ better)
     error = np.sqrt(np.sum((amplitudes - estimate * better) ** 2) / df / (better @ better))
-    return t_test(estimate, error, df, tails=1)
+    return t_test(float(estimate), float(error), df, tails=1)
 
 
 def _within(times: np.ndarray, window: tuple[float, float]) -> np.ndarray:

@@ -47,8 +47,10 @@ def export(
         participant, dataset, events = stored_session(data or Settings().data, session, markers)
         people = {participant: dataset}
     else:
-        picks = {"tasks": [task] if task else [], "sessions": [ses] if ses else []}
-        study = find_study(runs or [], logs=logs or (), **picks, unlabelled=True, any_tasks=not epochs)
+        tasks, sessions = [task] if task else [], [ses] if ses else []
+        study = find_study(
+            runs or [], logs=logs or (), tasks=tasks, sessions=sessions, unlabelled=True, any_tasks=not epochs
+        )
         if len(study.people) > 1 and (epochs or sub):
             raise InputError("These are several people, but --epochs and --sub are for one. Give one person's runs.")
         people, events = {person.name: person.open(markers, rig) for person in study.people}, None

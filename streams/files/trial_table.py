@@ -92,7 +92,7 @@ def apply_trial_table(recording: GridRecording, table: "pd.DataFrame") -> None:
     named = {name: [column] for name, column in MARKER_COLUMNS.items() if column in table}
     given = trials.drop(columns=[name for name in RESERVED - set(MARKER_COLUMNS.values()) if name in table])
     places = (numbers(trials["onset"]) * recording.layout.rate).tolist()
-    recording.marks = []
+    recording.marks, recording.has_log_columns = [], True
     for place, cells, fields in zip(places, trials.to_dict("records"), row_fields(given, named), strict=True):
         if cells["starts_block"].casefold() == "true":
             recording.marks.append((place, '{"event": "block"}'))
