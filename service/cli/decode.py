@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from ...common.threads import use_one_blas_thread
 from ...learning.models import LEARNERS
 from .options import Logs, Markers, RigName, Runs
 from .progress import print_joins
-from .threads import use_one_blas_thread
 
 
 def decode(

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...common.threads import use_one_blas_thread
 from ...learning.tasks import DEFAULT_TASK, TASKS
 from .progress import progress_bar
-from .threads import use_one_blas_thread
 
 
 def demo(

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ...common.errors import InputError
+from ...common.threads import use_one_blas_thread
 from ...learning.models import LEARNERS
 from .progress import progress_bar
-from .threads import use_one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from ...common.errors import InputError
+from ...common.threads import use_one_blas_thread
 from .options import BidsSessions, Data, Logs, Markers, RigName, Session, Tasks
 from .progress import progress_bar
-from .threads import use_one_blas_thread
 
 
 def report(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .threads import use_one_blas_thread
+from ...common.threads import use_one_blas_thread
 
 
 def serve(

@@ -1,4 +1,4 @@
-"""BLAS threads spin after each call, which takes a core from the stimulus program and gains nothing here."""
+"""Limiting BLAS to one thread. Its threads spin after each call, which takes a core from the stimulus program."""
 
 import os
 
