@@ -64,6 +64,8 @@ def calls(bench, folder):
     yield once("replay to its end", lambda: to_its_end(client.open(**replay)))
     id = made["replay to its end"][0]
     yield once("decode again", lambda: to_its_end(client.decode(id)))
+    yield once("export epochs", lambda: client.export(folder / "trials-epo.fif", sessions=[id]))
+    yield once("export BIDS", lambda: client.export(folder / "bids.zip", "bids", sessions=[id]))
     with httpx.Client(base_url=bench.url, trust_env=False, timeout=120) as http:
         yield once("model figure", get(f"/v1/models/{made['calibrate']}/figure"))
         for name, call in {
@@ -71,6 +73,7 @@ def calls(bench, folder):
             "trials, as JSON": get(f"/v1/sessions/{id}/trials"),
             "trials, as a DataFrame": lambda: client.trials(id),
             "download trials.csv": lambda: client.download(id, "trials.csv", folder / "trials.csv"),
+            "download log.csv": lambda: client.download(id, "log.csv", folder / "log.csv"),
             "download recording": lambda: client.download(id, "recording", folder / "recording.xdf"),
             "download model": lambda: client.download(id, "model", folder / "last.rewp"),
             "upload model": lambda: client.upload_model(folder / "model.rewp"),
