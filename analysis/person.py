@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
-from ..common.progress import Progress, silent
+from ..common.progress import Progress, between, silent
 from ..common.tables import column_key
 from ..decoders.chance import Stretches, centred
 from ..streams.study import Dataset
@@ -110,11 +110,11 @@ def analyse(
     # One paper's epochs are freed before the other's are cut, since together they would set the peak of memory.
     if "erp" in wanted:
         with person.attempt("reward_positivity"):
-            _reward_positivity(person, dataset, trials.table, _within(progress, 0.1, 0.2))
+            _reward_positivity(person, dataset, trials.table, between(progress, 0.1, 0.2))
     if "components" in wanted:
         with person.attempt(*DISCRIMINATION):
-            epochs = _component_epochs(person, dataset, trials.table, _within(progress, 0.2, 0.35))
-            _components(person, epochs, threads, _within(progress, 0.35, 0.9))
+            epochs = _component_epochs(person, dataset, trials.table, between(progress, 0.2, 0.35))
+            _components(person, epochs, threads, between(progress, 0.35, 0.9))
     if "behaviour" in wanted:
         with person.attempt("learning_curves", "model"):
             person.found["learning_curves"] = course(table, person.found.get("reward_positivity"))
@@ -223,7 +223,3 @@ def _account(person: Person, paper: str, cleaned: Cleaned, table: pd.DataFrame) 
         rows = cleaned.epochs.rows
         person.trials["blink"] = pd.Series(cleaned.blinked, rows, dtype="Int8")
         person.recording["blinks"] = blinks_by_outcome(cleaned.blinked, column(table, "positive")[rows])
-
-
-def _within(progress: Progress, start: float, stop: float) -> Progress:
-    return lambda done, step: progress(start + done * (stop - start), step)

@@ -74,7 +74,9 @@ class Participant:
         setup = read_setup(markers or next(filter(Path.is_file, usual), None), rig)
         logs = self.logs
         if not logs and self.folder and named_keys(setup.log):
-            logs = _of_runs(find_logs(self.folder, setup.log), self.paths)
+            # An earlier report's table of trials holds the log's columns too.
+            found = [path for path in find_logs(self.folder, setup.log) if not path.name.endswith("-trials.csv")]
+            logs = _of_runs(found, self.paths)
         runs = setup.open_runs(self.paths, logs)
         if len(people := {entities(run.path).get("sub") for run in runs} - {None}) > 1:
             raise InputError(f"These runs are of {len(people)} people. Give one's, or the folder of the study.")
@@ -168,7 +170,7 @@ def find_study(
             "Pick one with --task NAME, or repeat --task to pool several."
         )
     is_group = bool(inner) or len(people) > 1
-    root = _root(folders[0] if len(folders) == 1 else paths[0].resolve().parent)
+    root = _root(folders[0] if len(folders) == 1 else paths[0].absolute().parent)
     rows = _rows(root / "participants.tsv", "participant_id")
     blank = {name: "" for row in rows.values() for name in row}
     people = [
@@ -306,9 +308,10 @@ def _rows(path: Path, key: str) -> dict[str, dict[str, str]]:
     """The filled cells of each row of a BIDS table, under the label in its `key` column. Empty without the file."""
     if not path.is_file():
         return {}
-    rows = {}
-    for line, row in read_table(path, [key]).iterrows():
-        cells = {str(name): cell for name, cell in row.items() if name != key and cell.casefold() not in ("", "n/a")}
+    rows, table = {}, read_table(path, [key])
+    for line, row in table.iterrows():
+        filled = {name: cell for name, cell in row.items() if name != key and cell.casefold() not in ("", "n/a")}
+        cells = {table.attrs["names"][name]: cell for name, cell in filled.items()}
         if rows.setdefault(_key(_key(str(row[key]), "sub"), "ses"), cells) != cells:
             raise InputError(f"{path.name}, line {line}: {row[key]} has an earlier row that differs. Remove one.")
     return rows
