@@ -14,7 +14,7 @@ from rewp.learning.models.scale import RewardScale
 from rewp.learning.tasks.paper_schedule import PaperSchedule
 from rewp.learning.tasks.players import RulePlayer, simulate_williams
 from rewp.learning.tasks.reversal import Reversal
-from rewp.learning.tasks.task import Settings
+from rewp.learning.tasks.task import CheckedSettings
 from rewp.learning.tasks.vocabulary import WORDS
 from rewp.learning.trial import Trial
 
@@ -67,7 +67,11 @@ def simulated(name, truth, seed, trials=1050):
     """One person's trials, on the task of the model's own paper."""
     rule = MODELS[name].rule(SCALE, **{key: np.array([truth[key]]) for key in MODELS[name].bounds})
     player, played = RulePlayer(rule, truth["beta"], seed), []
-    task = PaperSchedule(WORDS, seed) if name == "williams" else Reversal(Settings(name="r", seed=seed, trials=10**6))
+    task = (
+        PaperSchedule(WORDS, seed)
+        if name == "williams"
+        else Reversal(CheckedSettings(name="r", seed=seed, trials=10**6))
+    )
     while len(played) < trials and not (item := task.propose()).stop:
         choice, rt = player.choose(item)
         player.learn(item, choice, reward := item.rewards[choice])

@@ -122,6 +122,15 @@ def preferences(random):
     return [first] * CHANGE_AT + [second] * (AGENT_TRIALS - CHANGE_AT)
 
 
+def shams(sets, count):
+    header("Data", "Sham of the choose task", "Right", "Wrong")
+    for name, people in sets.items():
+        donor = [people[0].draw(at % 4 == 0, Random(at)) for at in range(1000)]
+        for label, loop in {"shuffled": {"loop": "shuffled"}, "yoked": {"loop": "yoked", "yoked": donor}}.items():
+            right, wrong, _ = rounds(people, count, **loop)
+            row(name, label, f"{right:.0%}", f"{wrong:.0%}")
+
+
 def agent(scores, seed, **loop):
     """Whether each action was approved of, and the estimates that the decoder gave."""
     random, approved, estimates = Random(f"person {seed}"), [], []
@@ -177,6 +186,7 @@ def main(count=400):
     sets = {name: [held_out(person) for person in sorted((SHARED / "data" / name).glob("sub-*"))] for name in SETS}
     choosing(sets, count)
     by_auc(count)
+    shams(sets, count)
     agents(sets, count)
 
 

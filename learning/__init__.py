@@ -1,1 +1,1 @@
-"""Choices to reinforcement-learning estimates, and the tasks' rules."""
+"""Models of the participant's choices and knowledge, and the rules of the tasks that act on them."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..common.errors import InputError
-from ..schema.learner import Knowledge, LoopMode, NextItem, Steering, TaskSettings
+from ..schema.learner import DEFAULT_MASTERY, Knowledge, LoopMode, NextItem, Steering, TaskSettings
 from .knowledge.monitor import KnowledgeMonitor
 from .knowledge.snapshot import KnowledgeSnapshot
 from .models.choice_model import ChoiceModel, Learned
@@ -42,13 +42,14 @@ class ParticipantModel:
         settings = own_settings(task) if task else None
         self._input = LoopInput(loop, yoked, settings.seed if settings else 0)
         self._taught = settings.taught() if settings else {}
-        self._monitor = KnowledgeMonitor(len(self._taught), (settings or TaskSettings(name="none")).mastery)
+        self._monitor = KnowledgeMonitor(len(self._taught), settings.mastery if settings else DEFAULT_MASTERY)
         if remembered:
             self._monitor.tracker.restore(remembered, days_away, self._taught)
         self._knowledge: Knowledge | None = None
         self._steering: Steering | None = None
         self._rewarded = False
-        self._trials = self._answered = 0
+        self._trials = 0
+        self._answered = 0
         self._limit = settings.limit() if settings else None
         self._task = TASKS[settings.name](settings, self._monitor.tracker) if settings else None
         self._steered = bool(self._task and self._task.steered)

@@ -8,6 +8,7 @@ from .base import Name, RequestModel, ResponseModel
 
 LearnerName = Annotated[Name, Field(description="A built-in learner or a plug-in. `GET /v1/plugins` lists them.")]
 LoopMode = Literal["eeg", "behaviour", "shuffled", "yoked"]
+DEFAULT_MASTERY = 0.8
 
 
 class Uncertainty(ResponseModel):
@@ -151,7 +152,7 @@ class TaskSettings(RequestModel):
     """Fixes the order and the luck. A session that is given none draws its own, and records it here."""
     trials: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     """Stop after this many at the latest."""
-    mastery: Annotated[float, Field(ge=0.1, le=0.99)] = 0.8
+    mastery: Annotated[float, Field(ge=0.1, le=0.99)] = DEFAULT_MASTERY
     """The adaptive schedule stops once this share of the items is forecast to be known after 100 further trials."""
     items: Annotated[dict[Name, Name], Field(min_length=2, max_length=2_000)] | None = None
     """For `words`: your own stimuli, each with its right answer."""

@@ -7,11 +7,11 @@ from random import Random
 
 from pydantic import Field
 
-from rewp.learning.tasks.task import Settings, Task
+from rewp.learning.tasks.task import CheckedSettings, Task
 from rewp.schema.learner import NextItem
 
 
-class DoorSettings(Settings):
+class DoorSettings(CheckedSettings):
     p_win: float = Field(0.5, ge=0, le=1)
 
 

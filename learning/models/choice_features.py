@@ -22,7 +22,7 @@ class Term(NamedTuple):
     sd: float
 
 
-class Features(NamedTuple):
+class Regressors(NamedTuple):
     terms: np.ndarray
     """(options, TERMS)."""
     context: np.ndarray
@@ -61,7 +61,7 @@ FIRST_POSITION = Term("tried", 0.0, 0.0, 0.15)
 
 TERMS = [*OF_PAIR, *OF_RESPONSE, *OF_POSITION, *WORKING_MEMORY, FIRST_POSITION]
 CONTEXT_SD = [0.4, 0.25, 0.2, 0.2]
-"""The prior on the weights of `Features.context`."""
+"""The prior on the weights of `Regressors.context`."""
 CONTEXT_RATE = 0.15
 """The rate of the running means of the outcome and the load."""
 USUAL_LAG, LONGEST_LAG = 3.0, 20.0
@@ -114,7 +114,7 @@ class ChoiceFeatures:
         self._kept = np.array([1 - term.rate for term in WORKING_MEMORY])
         self._holds_outcome = np.array([term.of == "value" for term in WORKING_MEMORY])
 
-    def read(self, stimulus: str | None, options: Sequence[str]) -> Features:
+    def read(self, stimulus: str | None, options: Sequence[str]) -> Regressors:
         pairs, responses, positions = _keys(stimulus, options)
         when, outcome = np.array([self._last.get(pair, (-np.inf, 0)) for pair in pairs]).T[:, :, None]
         memory = self._kept ** (self._now - when) * np.where(self._holds_outcome, outcome, 1)
@@ -122,7 +122,7 @@ class ChoiceFeatures:
         spilled = self._responses.read(responses) * (stimulus is not None)
         parts = [self._pairs.read(pairs), spilled, self._positions.read(positions), memory, np.eye(len(pairs), 1)]
         context = [1, self._recent_outcome, outcome[when.argmax(), 0], log(self._load / USUAL_LAG)]
-        return Features(np.concatenate(parts, axis=1), np.array(context))
+        return Regressors(np.concatenate(parts, axis=1), np.array(context))
 
     def update(self, trial: Trial, outcome: float) -> None:
         """The trial's choice is among its options, and `outcome` lies between -1 and +1."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from .choice_features import CONTEXT_SD, TERMS, Features
+from .choice_features import CONTEXT_SD, TERMS, Regressors
 
 # The constants of this module are fixed for every task and person. benchmarks/choices.py measures them.
 EVIDENCE_KEPT = 0.997
@@ -50,7 +50,7 @@ class Forecaster:
         self._covariances = _PRIOR.copy()
         self._evidence = np.zeros(len(_LOG_PRIOR))
 
-    def forecast(self, features: Features, rescorla: np.ndarray) -> Forecast:
+    def forecast(self, features: Regressors, rescorla: np.ndarray) -> Forecast:
         """`rescorla` is Rescorla-Wagner's probability of each option."""
         options = len(rescorla)
         terms = features.terms - features.terms.sum(axis=0) / options

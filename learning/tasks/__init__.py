@@ -7,7 +7,7 @@ from ...common.registry import Registry
 
 if TYPE_CHECKING:
     from ...schema.learner import TaskInfo, TaskSettings
-    from .task import Settings, Task
+    from .task import CheckedSettings, Task
 
 TASKS: "Registry[type[Task]]" = Registry(
     "task",
@@ -23,7 +23,7 @@ DEFAULT_TASK = TASKS.names()[0]
 """What a simulated participant plays unless told otherwise."""
 
 
-def own_settings(settings: "TaskSettings") -> "Settings":
+def own_settings(settings: "TaskSettings") -> "CheckedSettings":
     """The settings as the named task's own type, which checks them and fills in its defaults."""
     return TASKS[settings.name].settings_type.model_validate(settings.model_dump(exclude_none=True))
 

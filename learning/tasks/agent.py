@@ -12,7 +12,7 @@ from ..knowledge.tracker import KnowledgeTracker
 from ..recent import CAPACITY, Recent
 from ..trial import Neural, Trial
 from . import evidence
-from .task import Options, Settings, Task
+from .task import CheckedSettings, Options, Task
 
 RATES = np.linspace(0, 1, 21)
 """The grid of an action's approval rate."""
@@ -25,7 +25,7 @@ DECODER_HAZARD = 0.002
 """The chance, on each trial, that what is known of the decoder no longer holds."""
 
 
-class AgentSettings(Settings):
+class AgentSettings(CheckedSettings):
     options: Options = ["A", "B", "C", "D"]
     """The agent's actions."""
     stimuli: Annotated[list[Name], Field(min_length=1, max_length=CAPACITY)] | None = None

@@ -10,7 +10,7 @@ from ...schema.learner import Decision, NextItem, Selection, Steering
 from ..knowledge.tracker import KnowledgeTracker
 from ..trial import Neural, Trial
 from . import evidence
-from .task import Options, Settings, Task
+from .task import CheckedSettings, Options, Task
 
 P_NONE = 0.13
 """The prior probability that no option is wanted. A higher one means fewer false decisions, and slower true ones.
@@ -29,7 +29,7 @@ P_TARGET = 0.6
 """The chance that the target follows another option in calibration. It makes three showings in eight good."""
 
 
-class ChooseSettings(Settings):
+class ChooseSettings(CheckedSettings):
     options: Options = ["A", "B", "C", "D"]
     """What the person can want."""
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.9

@@ -5,7 +5,7 @@ from random import Random
 from ...schema.learner import NextItem
 from ..knowledge.tracker import KnowledgeTracker
 from ..trial import Neural, Trial
-from .task import Settings, Task
+from .task import CheckedSettings, Task
 
 SYMBOLS = ("A", "B", "C")
 BLOCKS, BLOCK_TRIALS = 3, 350
@@ -22,7 +22,7 @@ class Reversal(Task):
     title = "Reversal task (Philiastides 2010)"
     demo_settings = {"trials": 1_000_000}
 
-    def __init__(self, settings: Settings, tracker: KnowledgeTracker | None = None) -> None:
+    def __init__(self, settings: CheckedSettings, tracker: KnowledgeTracker | None = None) -> None:
         self._random = Random(settings.seed)
         self._levels = self._random.sample([0.9, *self._random.sample([0.85, 0.75, 0.65], 2)], BLOCKS)
         self._endless = settings.trials is not None

@@ -26,7 +26,7 @@ def _distinct(options: list[str]) -> list[str]:
 Options = Annotated[list[Name], Field(min_length=2, max_length=MAX_PROPOSED), AfterValidator(_distinct)]
 
 
-class Settings(TaskSettings):
+class CheckedSettings(TaskSettings):
     """The checked settings of one task. A task with settings of its own adds them in a subclass."""
 
     model_config = ConfigDict(extra="forbid")
@@ -59,7 +59,7 @@ class Task(Protocol):
 
     title: ClassVar[str] = ""
     """The name that the dashboard shows."""
-    settings_type: ClassVar[type[Settings]] = Settings
+    settings_type: ClassVar[type[CheckedSettings]] = CheckedSettings
     steered: ClassVar[bool] = False
     """Whether the machine acts and the EEG is its reward. Then a `steering` event follows each trial."""
     demo_settings: ClassVar[Mapping[str, Any]] = {}

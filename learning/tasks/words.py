@@ -8,11 +8,11 @@ from ..trial import Neural, Trial
 from .adaptive import AdaptiveSchedule
 from .paper_schedule import PaperSchedule
 from .players import Player, williams_player
-from .task import Settings, Task
+from .task import CheckedSettings, Task
 from .vocabulary import WORDS
 
 
-class WordSettings(Settings):
+class WordSettings(CheckedSettings):
     teaches = True
 
     def taught(self) -> Mapping[str, str]:

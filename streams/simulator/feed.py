@@ -42,7 +42,8 @@ class SimulatedFeed(Feed):
     ) -> None:
         self._brain = Brain(Head(settings.seed), _LIVE_SITTINGS_APART * earlier_runs, Responses(settings.effect))
         self.layout = self._brain.head.layout
-        self._clock, self._origin = clock, None
+        self._clock = clock
+        self._origin: float | None = None
         self._actor = _Actor(self._brain, task, next_item, self._wanted) if settings.plays else None
         # Markers that others stamp on the clock must find their EEG, so then no sample may be late or early.
         self._pacer = Pacer(self.layout.rate * settings.speed) if settings.plays else Pacer(self.layout.rate)
@@ -68,7 +69,8 @@ class SimulatedFeed(Feed):
                 self._feedbacks.append((stamp, float(feedback.choice == wanted)))
 
     def pull(self, wanted: int | None, timeout: float) -> Batch | None:
-        brain, rate, timed = self._brain, self.layout.rate, []
+        brain, rate = self._brain, self.layout.rate
+        timed: list[TimedMarker] = []
         if self._origin is None:
             self._origin = self._clock()
         longest = round(_LONGEST_PULL * rate)
@@ -110,7 +112,8 @@ class _Actor:
         wants: Callable[[NextItem], str | None],
     ) -> None:
         seed = brain.head.seed
-        self._brain, self._random = brain, np.random.default_rng([seed, 2, 0])
+        self._brain = brain
+        self._random = np.random.default_rng([seed, 2, 0])
         self._own_task = (
             None if task else ParticipantModel(task=TaskSettings(name=DEFAULT_TASK, seed=seed + 1 & 0xFFFFFFFF))
         )

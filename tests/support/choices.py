@@ -2,7 +2,7 @@
 
 from rewp.learning.tasks.paper_schedule import PaperSchedule
 from rewp.learning.tasks.reversal import Reversal
-from rewp.learning.tasks.task import Settings
+from rewp.learning.tasks.task import CheckedSettings
 from rewp.learning.tasks.vocabulary import WORDS
 from rewp.learning.trial import Trial
 
@@ -12,7 +12,7 @@ def answer(item, choice, rt=None, block=1):
 
 
 def reversal(seed, trials=None):
-    return Reversal(Settings(name="reversal", seed=seed, trials=trials))
+    return Reversal(CheckedSettings(name="reversal", seed=seed, trials=trials))
 
 
 def play(player, task="reversal", trials=350, seed=0):
