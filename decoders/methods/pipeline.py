@@ -13,7 +13,6 @@ import numpy as np
 from scipy.linalg import qr
 from scipy.special import logit
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
 from ...common.errors import InputError
 from ..epoch import EARLY_BINS, bin_count
@@ -41,7 +40,10 @@ class PipelineMethod(Method):
         return PipelineScorer(self, state, trials.epochs, trials.labels)
 
     def restore(self, state: TrainingState, arrays: Mapping[str, np.ndarray]) -> Scorer:
-        return PipelineScorer(self, state, arrays["epochs"], np.where(arrays["labels"] < 0, np.nan, arrays["labels"]))
+        epochs, labels = arrays["epochs"], arrays["labels"]
+        if len(epochs) != len(labels) or not len(labels):
+            raise InputError("This model is damaged: its trials are missing. Use another copy, or calibrate again.")
+        return PipelineScorer(self, state, epochs, np.where(labels == _UNKNOWN, np.nan, labels))
 
     def score_fold(self, fold: Fold) -> np.ndarray:
         """Scores all the test trials in one call, which is much quicker than one at a time."""
@@ -85,7 +87,7 @@ class Classifier:
         self.fitted = len(np.unique(labels[known])) == 2
         if not self.fitted:
             return
-        with method.blamed(), threadpool_limits(1):
+        with method.blamed():
             self._estimator = method.new_classifier(channels)
             self._fit(epochs[known], labels[known].astype(int))
             self._decide = _decision_function(self._estimator)

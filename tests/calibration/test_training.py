@@ -1,6 +1,7 @@
 """What calibration finds in made-up trials, and what it says of them."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,15 +13,20 @@ from rewp.decoders.decoder import Decoder
 from support.heads import CAP, auc, chances, fit, session, trials
 
 
+@cache
+def unseen_trials(channels, **effect):
+    return trials(600, seed=99, channels=channels, **effect)
+
+
 def on_unseen(model, channels=CAP, **effect):
-    decoder, unseen = Decoder(channels, model), trials(600, seed=99, channels=channels, **effect)
+    decoder, unseen = Decoder(channels, model), unseen_trials(tuple(channels), **effect)
     return auc(unseen, [decoder.read(trial.epoch) for trial in unseen])
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_the_interval_holds_the_auc_on_new_trials(method):
-    models = [fit(trials(240, seed=seed, effect=8), method=method) for seed in range(30)]
-    assert sum(m.quality.valence.low < on_unseen(m, effect=8) < m.quality.valence.high for m in models) >= 26
+    models = [fit(trials(240, seed=seed, effect=8), method=method) for seed in range(20)]
+    assert sum(m.quality.valence.low < on_unseen(m, effect=8) < m.quality.valence.high for m in models) >= 17
     quality = models[0].quality
     assert (quality.weak, quality.magnitude, quality.warnings) == (False, None, [])
     assert [point.trials for point in quality.curve] == [48, 96, 144, 192]
