@@ -259,6 +259,7 @@ class Sessions:
         state = record.state
         state.status = "interrupted"
         state.health.stream = "lost" if state.channels else "none"
+        state.health.storing = True  # An earlier full disk says nothing of the present.
         state.verdict = judge(state)
         self.unrecovered[state.id] = record
         with recover(self._store, self._folder.session(state.id), record) as (status, skip):

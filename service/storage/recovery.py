@@ -56,7 +56,6 @@ def recover(store: Store, folder: SessionFolder, record: SessionRecord) -> Itera
     message = "The service stopped without warning. What was recorded is kept, and the session can be continued."
     if notes := _notes(folder):
         message = _full_disk_message(notes[0], state)
-    state.health.storing = True
     yield StatusEvent(code="interrupted", level="error", message=message), 0 if complete else UNKNOWN_TAIL
     folder.journal.unlink(missing_ok=True)
     note_full_disk(folder, None)

@@ -158,8 +158,9 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     box(page, "Display delay").fill("20")
 
     points = [n % 3 for n in range(100)]
-    log = "points,=colour\n" + "".join(f"{value},<b>{'red' if value else 'blue'}\n" for value in points)
-    logged = upload(page, [*run_files(recording), text_file("log.csv", log)])
+    lines = [f"main,{value},<b>{'red' if value else 'blue'}" for value in points]
+    log = "\n".join(["phase,points,=colour", "practice,1,grey", *lines])
+    upload(page, [*run_files(recording), text_file("log.csv", log)])
     assert "#session" not in page.url
     expect(page.locator("summary:visible", has_text="Rig corrections")).to_have_text("Rig corrections")
     saved = server.call("GET", f"/v1/recordings/{mapped}")
@@ -168,9 +169,14 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
 
     mean(page, WIN, "Feedback")
     mean(page, LOSS, "Feedback")
-    page.locator("details", has_text="Task log").evaluate("section => section.open = true")
+    expect(page.locator(".notice.warning:visible")).to_have_count(1)
     page.locator("details", has_text="Task log").get_by_label("Reward").first.select_option("points")
-    until(lambda: (server.call("GET", f"/v1/recordings/{logged}")["log"] or {}).get("reward"))
+    expect(page.get_by_role("alert")).to_contain_text("“Only rows where”")
+    page.snap("log-refused")
+    box(page, "Only rows where").select_option("phase")
+    box(page, "has the value").fill("main")
+    box(page, "has the value").blur()
+    expect(page.locator(".notice.good")).to_contain_text("100 feedbacks were joined")
     page.snap("log-columns")
     box(page, "Replay speed").select_option("10000")
     click(page, "Start session")
@@ -178,7 +184,7 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     session = client.state(session_id(page))
     assert client.trials(session)["reward"].tolist() == points and not (session.rig and session.rig.delay)
     click(page, "Trials", "tab")
-    expect(page.get_by_role("columnheader").last).to_have_text("=colour")
+    expect(page.get_by_role("columnheader", name="=colour")).to_be_visible()
     expect(page.get_by_role("cell", name="<b>blue")).to_have_count(points.count(0))
     page.snap("own-columns")
 
@@ -210,14 +216,14 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     server.call("DELETE", f"/v1/models/{model}")
     click(page, "Use this model")
     toast = page.locator(".toast.error")
-    expect(toast).to_contain_text("no model")
+    expect(toast).to_contain_text("That model has been deleted")
     start = page.get_by_role("button", name="Start session", include_hidden=True).bounding_box()
     assert toast.bounding_box()["y"] + toast.bounding_box()["height"] < start["y"]
     page.snap("toast")
     click(page, "Close")
     expect(box(page, "Model").locator(":checked")).to_have_text("A model that has been deleted")
     click(page, "Start session")
-    expect(page.get_by_role("alert")).to_contain_text("no model")
+    expect(page.get_by_role("alert")).to_contain_text("That model has been deleted")
     expect(toast).to_have_count(0)
     assert "#session" not in page.url
 

@@ -5,6 +5,22 @@ import pyxdf
 from support.amplifier import CAP, noise
 
 
+def test_messages_name_what_the_forms_show(open_page, server):
+    sent = {"loop": "behaviour", "rig": {"trigger_mask": 0}, "task": {"name": "words", "mastery": 5}}
+    messages = {
+        server.refusal(422, "POST", "/v1/sessions", sent): (
+            "Trigger mask: Input should be greater than or equal to 1; "
+            "Mastery level: Input should be less than or equal to 0.99."
+        ),
+        "Set the rig's `delay` to 0.020 to have it.": "Set “Display delay (ms)” to 20 ms to have it.",
+        "Add -0.03 s to the rig's `delay`.": "Add -30 ms to “Display delay (ms)”.",
+        "Give `onset` in [log], or --by.": "Give “Time of the feedback” in “Task log”, or “Contrast by”.",
+        "run.edf: it has no `constructor`": "run.edf: it has no “constructor”",
+    }
+    script = "async (all) => all.map((await import('/static/dashboard/common/messages.js')).inFormWords)"
+    assert open_page(f"{server.url}/static/task.html").evaluate(script, list(messages)) == list(messages.values())
+
+
 def test_the_javascript_client_pushes_eeg_and_subscribes(open_page, server, client):
     page = open_page(f"{server.url}/static/task.html")
     eeg = noise(8)

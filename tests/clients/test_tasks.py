@@ -53,7 +53,7 @@ def phase(page, name):
 def test_each_task_gives_its_trials_and_the_cards_go_from_calibration_to_a_hidden_target(open_page, server, client):
     """All four at once, since they take real time."""
     responsive = {"simulated": {"plays": False, "wants": "C", "effect": 6}}
-    cards = client.open(eeg=responsive, task={"name": "choose", "calibration": 200})
+    cards = client.open(eeg=responsive, task={"name": "choose", "calibration": 200, "confidence": 0.999, "seed": 0})
     reversal = client.open(eeg=ANSWERING, task={"name": "reversal", "trials": 10})
     words = client.open(eeg=ANSWERING, task={"name": "words", "trials": 6})
     eyes = client.open(eeg=ANSWERING)
@@ -293,7 +293,11 @@ def test_a_card_looks_the_same_whether_or_not_it_is_the_target_and_failure_is_sa
     assert "The decoder did not beat chance." in last_words
 
 
-def test_a_session_without_a_task_is_explained(open_page, server, client):
+def test_a_session_without_a_task_or_with_a_finished_one_is_explained(open_page, server, client):
     page = open_page(f"{server.url}/static/task.html#session={client.open(loop='behaviour').id}")
     expect(page.get_by_role("alert")).to_contain_text("This session has no task")
     page.snap("no-task")
+    session = client.open(loop="behaviour", task={"name": "reversal", "trials": 1})
+    client.mark(session, event="feedback", options=["A", "B"], choice="A", reward=1)
+    page = begin(open_page(task_address(server, session), **SMALL))
+    expect(page.get_by_role("alert")).to_contain_text("already over. To go on, start a new session")

@@ -12,6 +12,8 @@ const PAUSED = ["Paused", "The experimenter will go on in a moment."];
 const ENDED = ["The session has ended", "Please wait for the experimenter."];
 const INTERRUPTED = ["One moment, please", "The recording is interrupted. Please call the experimenter."];
 
+const ALREADY_OVER = "The task of this session is already over. To go on, start a new session for this participant.";
+
 /** The message to show while no trial may start, or null if one may. */
 function reasonToWait({ state, listening }) {
   if (state?.status === "paused") return PAUSED;
@@ -33,12 +35,12 @@ export class TaskController {
    * Resolves to true if the participant had to wait, so that the screen has changed.
    */
   async ready(work) {
-    let working = true;
-    const settled = Promise.allSettled([work]).then(() => (working = false));
-    const reason = () => reasonToWait(this.connection) ?? (working ? INTERRUPTED : null);
     for (let waited = false; ; waited = true) {
       // The session may have been paused or stopped while "Ready?" was on the screen, so it is asked each time.
-      await Promise.race([Promise.all([settled, this.connection.refresh()]), sleep(PATIENCE_MS)]);
+      let answered = false;
+      const answers = Promise.allSettled([work, this.connection.refresh()]).then(() => (answered = true));
+      await Promise.race([answers, sleep(PATIENCE_MS)]);
+      const reason = () => reasonToWait(this.connection) ?? (answered ? null : INTERRUPTED);
       if (!reason()) return waited;
       for (let shown = null, lines; (lines = reason()); shown = lines) {
         if (lines !== shown) await this.stage.say("hold", lines);
@@ -73,6 +75,7 @@ export class TaskController {
       at = await fixation(at);
       let interrupted = await this.ready(asking);
       const item = await asking;
+      if (item.stop && !previous && !item.decision && !item.message) throw new Error(ALREADY_OVER);
       if (item.stop) return item;
       if (item.new_block && item.block !== previous?.block) this.connection.mark({ event: "block" }, now());
       interrupted = (await interlude(item, previous)) || interrupted;

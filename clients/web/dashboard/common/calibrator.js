@@ -39,7 +39,7 @@ export function calibrator({ source, data, uses, signal }) {
   const result = el(".scroll.result", nothing);
 
   const showModel = (id, quality, title) =>
-    fill(result, qualityCard(quality, signal, el(".row.wrap", el("b.clip", title), uses(id), modelLink(id))));
+    fill(result, qualityCard(quality, signal, el(".row.wrap", title && el("b.clip", title), uses(id), modelLink(id))));
 
   async function follow(id) {
     const step = el("strong", "Starting");

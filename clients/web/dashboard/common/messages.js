@@ -44,18 +44,49 @@ export const LABELS = {
   confidence: "Confidence",
   rounds: "Hidden rounds",
   calibration: "Most calibration trials",
+
+  log: "Task log",
+  onset: "Time of the feedback",
+  reward: "Reward",
+  choice: "Choice",
+  position: "Index of the choice",
+  stimulus: "Stimulus",
+  rt: "Response time",
+  block: "Block",
+  code: "Trigger code",
+  id: "Trial’s id",
+  valence: "Your valence",
+  expected: "Your expected value",
+  rpe: "Your RPE",
+  where: "Only rows where",
+
+  rewp_uv: "RewP",
+  evidence: "Evidence",
 };
+/** The command line's options, by the fields that do the same. */
+const OPTIONS = { markers: "marker_map", log: "log", eyes: "eyes", by: "by", task: "task" };
 
 const labelOf = (name) => (Object.hasOwn(LABELS, name) ? LABELS[name] : null);
 
 /** The label for a path such as `rig.channels.3`: that of its last part which has one. */
 const labelOfPath = (path) => path.split(".").map(labelOf).findLast(Boolean);
 
+const quoted = (path) => `“${labelOfPath(path) ?? path}”`;
+const inMs = (seconds) => `${Math.round(1000 * seconds)} ms`;
+
+/** Each pattern in a message, and what takes its place. The forms ask for milliseconds where a request has seconds. */
+const REWRITES = [
+  [" /docs describes each field.", ""],
+  [/There is no (\w+) '\w+'\. GET \S+ lists them\./, "That $1 has been deleted."],
+  [/(?<=`delay` to )-?\d+(?:\.\d+)?/g, inMs],
+  [/(-?[\d.]+) s(?= to the rig's `delay`)/g, (_, seconds) => inMs(seconds)],
+
+  [/--(markers|log|eyes|by|task)\b/g, (_, option) => quoted(OPTIONS[option])],
+  [/\[log\]/g, quoted("log")],
+  [/(?<=^|; )[a-z_]+(?:\.[^:;]+)?(?=: )/g, (path) => labelOfPath(path) ?? path],
+  [/(?:(?:the|a) rig's )?`([^`]+)`/g, (_, name) => quoted(name)],
+];
+
 /** Rewrite a message of the service for someone who has only the dashboard. */
-export function inFormWords(message) {
-  return message
-    .replace(" /docs describes each field.", "")
-    .replace(/(?<=`delay` to )-?\d+(\.\d+)?/, (seconds) => Math.round(1000 * seconds))
-    .replace(/(?<=^|; )[a-z_]+(\.[^:;]+)?(?=: )/g, (path) => labelOfPath(path) ?? path)
-    .replace(/(?:(?:the|a) rig's )?`([^`]+)`/g, (_, name) => `“${labelOfPath(name) ?? name}”`);
-}
+export const inFormWords = (message) =>
+  REWRITES.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), message);

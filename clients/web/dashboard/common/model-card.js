@@ -5,6 +5,7 @@ import { client } from "../access.js";
 import { axis, chart, level, line, paint, trialAxis } from "./chart.js";
 import { confirmDeletion, dialog } from "./dialogs.js";
 import { confoundsOf, count, fixed, joined, sentence, span } from "./format.js";
+
 import { scalpMaps } from "./scalp.js";
 import { badge, downloadLink, icon, legend, meter, notice } from "./widgets.js";
 
@@ -44,6 +45,16 @@ function modelVerdict({ weak, valence }) {
       detail: "It tells the outcomes apart, though perhaps not by reward",
     };
   return { level: "good", title: "This model beats chance", detail: "Tested on trials that the fit never saw" };
+}
+
+/** What a later horizon, and other methods on the same trials, would give for valence. */
+function alternatives({ compared, later }) {
+  const sentences = [
+    later?.valence &&
+      `A horizon of ${Math.round(1000 * later.horizon)} ms would give valence an AUC of ${fixed(later.valence)}.`,
+    ...(compared ?? []).map(({ method, valence }) => `The method “${method}” gives ${fixed(valence)}.`),
+  ];
+  return el("p", joined(sentences, " "));
 }
 
 function learningCurve(curve, signal) {
@@ -102,9 +113,18 @@ export function qualityCard(quality, signal, actions) {
     warnings.map((warning) => notice("warning", sentence(warning))),
     el(".fields", curve.length > 1 && learningCurve(curve, signal), scalp && patterns(scalp, signal)),
     advice && el("p", el("b", "Is another run worth it? "), sentence(advice)),
+    alternatives(quality),
     el(
       "p.soft",
-      joined([`Method: ${quality.method}.`, reference && `Reference: ${reference}.`, eyes && `Eyes: ${eyes}.`], " "),
+      joined(
+        [
+          `Method: ${quality.method}.`,
+          !quality.weak && quality.features && `Valence rests on ${quality.features}.`,
+          reference && `Reference: ${reference}.`,
+          eyes && `Eyes: ${eyes}.`,
+        ],
+        " ",
+      ),
     ),
     rewp && el("p.soft", `Reward positivity: ${rewp.description}.`),
     listed("Channels left out", quality.bad_channels),

@@ -1,6 +1,6 @@
 // The dialogs for reports and exports. Both are made by the service in the background, and are kept there.
 
-import { el, field, fill, select, whenChanged } from "../../dom.js";
+import { el, field, fill, whenChanged } from "../../dom.js";
 import { client, withQuery } from "../access.js";
 import { asHandler, dialog, faultLine } from "./dialogs.js";
 import { when } from "./format.js";
@@ -39,14 +39,21 @@ function reportCard(report) {
  * own columns, by which the report can contrast conditions.
  */
 export function showReports({ source, data, columns = [] }) {
-  const by = select([["", "No contrast"], ...columns.map((name) => [name, name])]);
+  // A study's participants.tsv has columns too, so any name may be typed.
+  const suggestions = el(
+    "datalist",
+    { id: "contrasts" },
+    columns.map((value) => el("option", { value })),
+  );
+  const by = el("input", { placeholder: "A column of your own, or none", maxLength: 200 });
+  by.setAttribute("list", suggestions.id);
   const list = el(".stack.reports");
   const fault = faultLine();
   const showList = whenChanged((reports) => fill(list, reports.map(reportCard)));
   // Through an outage the list stays as it was, since the work goes on.
   const refresh = () => client.get(withQuery("/reports", { source: source.id })).then(showList, () => {});
   const make = asHandler(async () => {
-    await client.post("/reports", { ...(await data()), by: by.value || undefined });
+    await client.post("/reports", { ...(await data()), by: by.value.trim() || undefined });
     await refresh();
   }, fault);
   const body = [
@@ -56,7 +63,8 @@ export function showReports({ source, data, columns = [] }) {
     ),
     el(
       ".row.bottom",
-      columns.length > 0 && field(LABELS.by, by),
+      el(".grow", field(LABELS.by, by)),
+      suggestions,
       el("button.primary", { onclick: make }, "Make report"),
     ),
     fault,

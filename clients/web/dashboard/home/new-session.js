@@ -20,15 +20,23 @@ function modelField() {
   const adapt = checkbox(LABELS.adapt);
   let offered = [];
 
-  function offer(models) {
+  function list(models) {
     offered = models;
     model.offer([NO_MODEL, ...models.map((stored) => [stored.id, modelName(stored)])]);
+  }
+
+  /** Offer one page of the stored models. The chosen one may be on another page, so it stays unless it is gone. */
+  async function offer(models) {
+    const chosen = offered.find(({ id }) => id === model.value);
+    if (!chosen || models.some(({ id }) => id === chosen.id)) return list(models);
+    const exists = await client.get(`/models/${chosen.id}`).catch((error) => error.status !== 404);
+    list(exists ? [chosen, ...models] : models);
   }
 
   /** Choose a model. This fails if the service no longer has it. */
   async function use(id) {
     const stored = await client.get(`/models/${id}`);
-    offer([stored, ...offered.filter((other) => other.id !== id)]);
+    list([stored, ...offered.filter((other) => other.id !== id)]);
     model.choose(id);
     arrange();
   }

@@ -49,6 +49,7 @@ function uploadForm(upload, { useModel, onDelete }) {
       .then(async () => {
         const sent = unsaved;
         if (!Object.keys(sent).length) return;
+        log?.showJoin({ log_joins: [] }); // what was said of the last join no longer holds
         const changed = await client.request("PATCH", path, sent);
         if (unsaved === sent) unsaved = {};
         log?.showJoin(changed);
@@ -68,9 +69,17 @@ function uploadForm(upload, { useModel, onDelete }) {
   rig.load(upload.rig);
   log?.showJoin(upload);
 
+  // A study's files may be of several tasks, which are never pooled unasked.
+  const tasks = [
+    ...new Set(upload.runs.flatMap(({ name }) => name.match(/(?<=(^|[/_])task-)[A-Za-z0-9]+/)?.[0] ?? [])),
+  ];
+  const task = select(
+    tasks.map((name) => [name, `Task: ${name}`]),
+    { ariaLabel: "Task of the study", hidden: tasks.length < 2 },
+  );
   const subject = {
     source: { id: upload.id, participant: upload.participant, name: uploadName(upload) },
-    data: () => save({}).then(() => ({ recordings: [upload.id] })),
+    data: () => save({}).then(() => ({ recordings: [upload.id], task: task.hidden ? [] : [task.value] })),
     columns: upload.log_columns,
   };
 
@@ -103,6 +112,7 @@ function uploadForm(upload, { useModel, onDelete }) {
     el(
       ".row.wrap",
       el("span.soft.grow", describeRuns(upload)),
+      task,
       button("Calibrate on it", calibrate),
       button("Report", () => showReports(subject)),
       data.node,

@@ -85,13 +85,12 @@ function trialColumns(store) {
     ["Evidence", (trial) => signed(trial.valence?.evidence)],
     ["Magnitude", ({ magnitude }) => joined([fixed(magnitude?.abs_rpe), magnitude?.weak && "(weak)"], " ")],
     ["RewP (µV)", (trial) => signed(trial.rewp_uv, 1)],
-    ["Status", statusCell],
   ];
   const own = [...store.columns].map((name) => [
     name,
     ({ metadata }) => (Object.hasOwn(metadata, name) ? String(metadata[name]) : "–"),
   ]);
-  return [...behaviour, ...(store.hasEeg ? neural : []), ...own].filter(Boolean);
+  return [...behaviour, ...(store.hasEeg ? [...neural, ...own, ["Status", statusCell]] : own)].filter(Boolean);
 }
 
 export function trialsTab(store) {
@@ -120,8 +119,12 @@ export function trialsTab(store) {
   return { node: trials.node, update };
 }
 
-/** Whether a log entry warns of a label without a meaning, and no such label is left. */
-export const isResolved = (store, { code }) => code === "unknown_marker" && !store.state.unmapped.length;
+/** Whether a log entry warns of a label without a meaning, and that label has been given one since. */
+export function isResolved({ state }, { code, message }) {
+  if (code !== "unknown_marker") return false;
+  const label = /'(.*)'/.exec(message)?.[1];
+  return !state.unmapped.length || Object.hasOwn(state.request.marker_map, label);
+}
 
 export function logTab(store) {
   const isWarning = (entry) => entry.level !== "info" && !isResolved(store, entry);
