@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 100
-_SAMPLED_TEXT = 1 << 16
 _SPARE_CELLS = 16
 """How many empty cells a row may have past the named columns, as editing by hand leaves them."""
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-"]
@@ -54,22 +53,23 @@ def _names(line: str, separator: str) -> list[str]:
     return [" ".join(cell.split()) for cell in cells]
 
 
-def find_header(text: str, fitness: Callable[[list[str]], float]) -> Header:
-    """The first line, with its separator, whose column keys fit best. Of equally fit lines, the widest."""
-    lines = islice(io.StringIO(text, newline=None), _LINES_ABOVE_HEADER)
-    headers = [
-        Header(_names(line, separator), at, separator)
-        for at, line in enumerate(lines, 1)
-        for separator in _SEPARATORS
-        if separator in line or separator == ","
-    ]
+def find_header(text: str, fitness: Callable[[list[str]], float], perfect: float = np.inf) -> Header:
+    """The first line, with its separator, whose column keys fit best. If none fits at all, the widest.
 
-    def rank(header: Header) -> tuple[float, bool, int]:
-        fit = fitness(header.keys)
-        # Any sentence splits at its spaces, so they separate only where nothing else does as well.
-        return fit, header.separator != " ", 0 if fit else sum(map(bool, header.names))
-
-    return max(headers, key=rank, default=Header([], 1, ","))
+    The search ends at a line whose fitness is `perfect`.
+    """
+    best, best_rank = Header([], 1, ","), (-1.0, False, 0)
+    for at, line in enumerate(islice(io.StringIO(text, newline=None), _LINES_ABOVE_HEADER), 1):
+        for separator in (each for each in _SEPARATORS if each in line or each == ","):
+            header = Header(_names(line, separator), at, separator)
+            fit = fitness(header.keys)
+            # Any sentence splits at its spaces, so they separate only where nothing else does as well.
+            rank = (fit, separator != " ", 0 if fit else sum(map(bool, header.names)))
+            if rank > best_rank:
+                best, best_rank = header, rank
+        if best_rank >= (perfect, True):
+            break
+    return best
 
 
 def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str] = ()) -> "pd.DataFrame":
@@ -81,7 +81,7 @@ def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str
     path = Path(path)
     text = re.sub(r"\r\n?", "\n", read_text(path))
     header = find_header(text, lambda keys: len(set(keys) & {*required, *expected}))
-    keys, width = header.keys, len(header.names)
+    keys = header.keys
     if missing := [name for name in required if name not in keys]:
         found = ", ".join(filter(None, header.names))[:200] or "none"
         raise InputError(
@@ -90,17 +90,10 @@ def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str
         )
     if twice := [key for at, key in enumerate(keys) if key and key in keys[:at]]:
         raise InputError(f"{path.name} has two columns named {twice[0]}. Rename or remove one.")
-    body = "".join(text.split("\n", header.line)[header.line :])
     try:
-        cells = parse_rows(body, header, header.line + 1, _SPARE_CELLS, dtype=object, na_filter=False)
-        if len(cells) < body.count("\n"):  # Some quoted cells hold line breaks.
-            breaks = np.array(["".join(row).count("\n") for row in cells.to_numpy()], int)
-            cells.index += breaks.cumsum() - breaks
-        cells = cells.map(lambda cell: _GUARD.sub(r"\1", cell).strip()) if "'" in body else cells.map(str.strip)
-        check_width(cells.iloc[:, width:] != "", header)
+        cells = text_cells(text, header)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
-    cells = cells.iloc[:, :width]
     # Tables that were joined end to end repeat their header.
     rows = cells.loc[(cells != "").any(axis=1) & (cells != header.names).any(axis=1)]
     table = rows.set_axis(keys, axis=1).loc[:, [bool(key) for key in keys]].astype(str)
@@ -108,30 +101,60 @@ def read_table(path: Path | str, required: Sequence[str], expected: Sequence[str
     return table
 
 
-def parse_rows(text: str, header: Header, first_line: int, spare: int, **options: Any) -> "pd.DataFrame":
-    """The rows under a header, indexed by line number. Columns go by position, with `spare` more than it names."""
+def text_cells(text: str, header: Header) -> "pd.DataFrame":
+    """The stripped cells under the header of a text whose lines end in line feeds, indexed by line number."""
+    body, width = "".join(text.split("\n", header.line)[header.line :]), len(header.names)
+    (cells,) = parse_rows(iter([body]), header, _SPARE_CELLS, len(body) + 2, dtype=object, na_filter=False)
+    if len(cells) <= body.count("\n"):  # Some quoted cells hold line breaks.
+        breaks = np.array(["".join(row).count("\n") for row in cells.to_numpy()], int)
+        cells.index += breaks.cumsum() - breaks
+    cells = cells.map(lambda cell: _GUARD.sub(r"\1", cell).strip()) if "'" in body else cells.map(str.strip)
+    check_width(cells.iloc[:, width:] != "", header)
+    return cells.iloc[1:, :width]
+
+
+def parse_rows(
+    pieces: Iterator[str], header: Header, spare: int, rows_at_once: int, **options: Any
+) -> Iterator["pd.DataFrame"]:
+    """Parse the text under a header. Rows are indexed by line number, and the header's own line comes as an empty row.
+
+    Columns go by position, with `spare` more than the header names. `options` are those of `pandas.read_csv`.
+    """
     import pandas as pd
 
+    first = next(pieces, "")
     try:
         # The empty line keeps pandas from taking a long first row as the measure of the others.
-        rows = pd.read_csv(
-            io.BytesIO(f"\n{text}".encode()),
+        with pd.read_csv(
+            _PieceReader(chain(["\n", first], pieces)),
             sep=header.separator,
             names=range(len(header.names) + spare),
             # Looking for such spaces makes parsing about 30% slower.
-            skipinitialspace=header.separator == " " or f"{header.separator} " in text[:_SAMPLED_TEXT],
+            skipinitialspace=header.separator == " " or f"{header.separator} " in first,
             skip_blank_lines=False,
             low_memory=False,
+            chunksize=rows_at_once,
             **options,
-        )
+        ) as chunks:
+            for rows in chunks:
+                rows.index += header.line
+                yield rows
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
-            raise _too_wide(first_line + int(found[1]) - 2, header) from error
+            raise _too_wide(header.line + int(found[1]) - 1, header) from error
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
-            raise InputError(f"Line {first_line + int(found[1]) - 1}: a quote is never closed. Close it.") from error
+            raise InputError(f"Line {header.line + int(found[1])}: a quote is never closed. Close it.") from error
         raise InputError(f"It cannot be read as a table ({error}). Save it again as CSV.") from error
-    rows.index += first_line - 1
-    return rows.iloc[1:]
+
+
+class _PieceReader(io.TextIOBase):
+    """Pieces of text as the file that pandas asks for."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = filter(None, pieces)
+
+    def read(self, size: int | None = -1, /) -> str:
+        return next(self._pieces, "")
 
 
 def check_width(spare_filled: "pd.DataFrame", header: Header) -> None:
@@ -224,19 +247,9 @@ def write_csv(frame: "pd.DataFrame", target: Path | str | IO[str]) -> None:
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _GUARD = re.compile(_FORMULA.pattern.replace("(?=", "'(?=", 1))
 """The apostrophe that `write_csv` puts before what looks like a formula, and that `read_table` takes away again."""
-_ESCAPED = re.compile(_FORMULA.pattern.replace("(?=", "'(?="))
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def _inert(cell: Any) -> Any:
     # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one.
     return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell) else cell
-
-
-def unescaped(cell: str) -> str:
-    """A cell without the apostrophes that `write_csv` puts before what a spreadsheet would take for a formula.
-
-    >>> unescaped(_inert("-1|+1")), unescaped("'tis")
-    ('-1|+1', "'tis")
-    """
-    return _ESCAPED.sub(r"\1", cell)

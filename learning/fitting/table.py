@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.tables import numbers, read_table, unescaped
+from ...common.tables import numbers, read_table
 from ...schema.limits import MAX_OPTIONS, MAX_REWARD
 from ..trial import Trial
 
@@ -37,7 +37,6 @@ def choices_in(table: pd.DataFrame, file: str) -> Choices:
     """From a table of text, as `read_table` gives it. `file` is its name in messages."""
     warnings = _unused_columns(list(table.columns))
     table = table.reindex(columns=[*_TEXT, "reward", "trial"], fill_value="")
-    table[_TEXT] = table[_TEXT].map(unescaped)
     if margins := _margins(table):
         warnings.append(f"Left out, with no options and no choice: line {', '.join(map(str, margins[:10]))}.")
         table = table.drop(index=margins)

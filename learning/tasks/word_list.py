@@ -3,7 +3,7 @@
 import re
 
 from ...common.errors import InputError
-from ...common.tables import Header, find_header, parse_rows
+from ...common.tables import Header, find_header, text_cells
 from ...common.text import decode
 from ...schema.limits import MAX_NAME
 
@@ -11,7 +11,6 @@ MAX_WORDS = 2_000
 """As `TaskSettings.items` allows."""
 _SEPARATORS = "\t;,|="
 """In the order of preference, since an answer may well hold a comma but never a tab."""
-_SPARE_COLUMNS = 30
 _STIMULUS = {"stimulus", "word", "term", "question", "front", "cue", "prompt", "item"}
 _ANSWER = {"answer", "translation", "meaning", "definition", "back", "response"}
 _LANGUAGES = re.compile(
@@ -45,16 +44,13 @@ def read_word_list(data: bytes, name: str = "The word list") -> dict[str, str]:
 
 def _items(text: str) -> dict[str, str]:
     header, (stimulus_at, answer_at) = _layout(text)
-    body = "".join(text.split("\n", header.line)[header.line :])
-    rows = parse_rows(body, header, header.line + 1, _SPARE_COLUMNS, dtype=object, na_filter=False)
+    rows = text_cells(text, header)
     items: dict[str, str] = {}
     for line, row in zip(rows.index, rows.to_numpy(), strict=True):
         cells = [" ".join(cell.split()) for cell in row]
         stimulus, answer = cells[stimulus_at], cells[answer_at]
-        if not any(cells) or cells[: len(header.names)] == header.names:
+        if not any(cells) or cells == header.names:
             continue
-        if any(cells[len(header.names) :]):
-            raise InputError(f"Line {line} has too many cells. Put quotes around any that holds {header.separator!r}.")
         if not stimulus or not answer:
             raise InputError(f"Line {line} has {'no answer' if stimulus else 'no word'}. {_FORM}")
         if max(len(stimulus), len(answer)) > MAX_NAME:

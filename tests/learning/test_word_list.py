@@ -36,7 +36,7 @@ def test_a_pair_that_looks_like_a_header_is_kept_further_down():
         ("a,x\nb,x", "different answers"),
         ("Hund,dog\nKatze\nMaus,mouse", "Line 2 has no answer"),
         ("word,answer\nHund,dog\n,cat", "Line 3 has no word"),
-        ("Hund,dog,hound\nKatze,cat", "Line 1 has too many cells"),
+        ("Hund,dog,hound\nKatze,cat", "Line 1 has more cells"),
         ("Bank,bank\nKatze,cat\nBank,bench", "Line 3 gives 'Bank' a second answer"),
         ('Hund,dog\n"Katze,cat', "quote is never closed"),
         ("a,b\nc," + "d" * 201, "Line 2 has a cell of over 200"),

@@ -97,7 +97,7 @@ def _stamped_header(head: str) -> Header | None:
     def fitness(keys: list[str]) -> int:
         return min(3, sum(map(bool, keys))) if any(map(_TIME.fullmatch, keys)) and not _OF_A_LOG & set(keys) else 0
 
-    header = find_header(head, fitness)
+    header = find_header(head, fitness, perfect=3)
     return header if fitness(header.keys) > 1 else None
 
 

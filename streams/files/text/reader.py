@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _HEAD = 1 << 16
-_PIECE = 1 << 22
-"""Characters parsed at once."""
+"""Characters from which the layout is told."""
+_CELLS_AT_ONCE = 1 << 20
 _MOST_LATE_COLUMNS = 3
 _LONGEST_BURST = 0.1
 """Seconds by which a marker on a row of its own may lie after the last sample that had arrived."""
@@ -43,17 +43,12 @@ def read(path: Path, within: Path | None) -> GridRecording:
         head = _head(file)
         layout = layouts.recognise_layout(head)
         check_channel_count(len(layout.signals))
-        scan, warnings = _Scan(layout, _decimal_mark(head, layout)), []
-        file.seek(0)
-        for _ in range(layout.header.line):
-            file.readline()
-        while piece := file.read(_PIECE) + file.readline():
-            piece = piece.replace(", ", ";") if layout.spaced_commas else piece
-            last = piece[piece.rfind("\n") + 1 :]
-            if last.strip() and last.count(layout.header.separator) < len(layout.header.names) - 1:
-                piece = piece.removesuffix(last)
-                warnings.append(f"It is cut short, inside its last row. {READ_AS_FAR}")
-            scan.add(piece)
+        scan, warnings = _Scan(layout), []
+        spare = _MOST_LATE_COLUMNS if layout.late_markers else 1
+        options = {"decimal": _decimal_mark(head, layout), "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
+        rows_at_once = _CELLS_AT_ONCE // len(layout.header.names)
+        for rows in parse_rows(_whole_lines(file, layout, warnings), layout.header, spare, rows_at_once, **options):
+            scan.add(rows)
     if not scan.count:
         raise InputError("It holds no EEG: it has no samples. Check that the recording was started.")
 
@@ -72,6 +67,20 @@ def _head(file: TextIO) -> str:
     return file.read(_HEAD).removeprefix("\ufeff")
 
 
+def _whole_lines(file: TextIO, layout: TextLayout, warnings: list[str]) -> Iterator[str]:
+    """The text under the header, without a last row that a crash cut short."""
+    file.seek(0)
+    for _ in range(layout.header.line):
+        file.readline()
+    while piece := file.read(_HEAD) + file.readline():
+        piece = piece.replace(", ", ";") if layout.spaced_commas else piece
+        last = piece[piece.rfind("\n") + 1 :]
+        if last.strip() and last.count(layout.header.separator) < len(layout.header.names) - 1:
+            piece = piece.removesuffix(last)
+            warnings.append(f"It is cut short, inside its last row. {READ_AS_FAR}")
+        yield piece
+
+
 def _decimal_mark(head: str, layout: TextLayout) -> str:
     """The commoner one. It only makes parsing quick, since `numbers` reads a column that has the other."""
     body = "\n".join(head.splitlines()[layout.header.line :])
@@ -83,26 +92,19 @@ def _decimal_mark(head: str, layout: TextLayout) -> str:
 class _Scan:
     """Takes a file's rows in order, and sorts them into samples, stamps and markers."""
 
-    def __init__(self, layout: TextLayout, decimal: str) -> None:
+    def __init__(self, layout: TextLayout) -> None:
         self.count = 0
         self.samples = SampleSpool()
         self.stamps: list[np.ndarray] = []
         self.counters: list[np.ndarray] = []
         self.marks: list[tuple[int, float, str]] = []
         """Each marker's sample, the seconds by which it follows that sample, and its label."""
-        self._layout, self._decimal = layout, decimal
-        self._line = layout.header.line + 1
+        self._layout = layout
         self._held: dict[int, tuple[int, str]] = {}
 
-    def add(self, piece: str) -> None:
-        """Take whole lines."""
+    def add(self, rows: "pd.DataFrame") -> None:
         layout, width = self._layout, len(self._layout.header.names)
-        last = piece[piece.rfind("\n", 0, -1) + 1 :]
-        spare = int(np.clip(last.count(layout.header.separator) + 1 - width, 1, _MOST_LATE_COLUMNS))
-        options = {"decimal": self._decimal, "keep_default_na": False, "na_values": ["", "nan", "NaN"]}
-        rows = parse_rows(piece, layout.header, self._line, spare, **options)
-        self._line += len(rows)
-        unnamed = rows.iloc[:, width:]
+        unnamed = rows.iloc[:, width:].dropna(axis=1, how="all")
         # A fraction past the named columns is no marker, but a sign that the row's cells have shifted.
         check_width(unnamed.select_dtypes("number") % 1 > 0 if layout.late_markers else unnamed.notna(), layout.header)
         key = layout.time if layout.counter is None else layout.counter
@@ -114,12 +116,14 @@ class _Scan:
         if layout.time is not None:
             self.stamps.append(stamps[is_sample])
         sample_rows = np.flatnonzero(is_sample)
-        for column in [*layout.markers, *range(width, width + spare)]:
-            for row, label in _labels(self._column(rows, column)):
-                # A marker on a row of its own goes by the last sample before it.
-                before = int(np.searchsorted(sample_rows, row, "right")) - 1
-                late = np.clip(stamps[row] - stamps[sample_rows[before]], 0, _LONGEST_BURST) if before >= 0 else 0
-                self._add_marker(column, max(0, self.count + before), float(np.nan_to_num(late)), label)
+        for column in [*layout.markers, *unnamed]:
+            marked, labels = _labels(rows.iloc[:, column])
+            # A marker on a row of its own goes by the last sample before it.
+            before = np.searchsorted(sample_rows, marked, "right") - 1
+            late = np.where(before < 0, 0, stamps[marked] - np.r_[stamps[sample_rows], 0][before])
+            late = np.nan_to_num(late).clip(0, _LONGEST_BURST)
+            for mark in zip((self.count + before).clip(0).tolist(), late.tolist(), labels, strict=True):
+                self._add_marker(column, *mark)
         self.count += len(sample_rows)
 
     def _add_samples(self, rows: "pd.DataFrame") -> np.ndarray:
@@ -131,7 +135,7 @@ class _Scan:
             signals = signals.copy()
             signals[unread] = np.transpose([numbers(self._column(rows, column)) for column in unread])
         # Like LSL, this keeps 24 bits of each sample, which is all that any converter gives.
-        values = np.array(signals.to_numpy(np.float32), order="C")
+        values = signals.to_numpy(np.float32, copy=True)
         is_sample = ~np.isnan(values).all(axis=1) if layout.rows_without_eeg else np.ones(len(rows), bool)
         if layout.filled_in is not None:
             values[numbers(self._column(rows, layout.filled_in)) > 0] = np.nan
@@ -152,11 +156,10 @@ class _Scan:
         return rows.iloc[:, column].rename("".join(self._layout.header.names[column : column + 1]))
 
 
-def _labels(cells: "pd.Series") -> Iterator[tuple[int, str]]:
-    """The row and the label of each cell that is neither empty nor zero."""
-    values = cells.to_numpy()
-    is_idle = np.isnan(values) | (values == 0) if values.dtype.kind == "f" else cells.isna() | cells.isin(["0", "0.0"])
-    for row in np.flatnonzero(~is_idle).tolist():
-        label = re.sub(r"^\[?(-?\d+)([.,]0*)?\]?$", r"\1", str(values[row]).strip())
-        if label not in ("", "0"):
-            yield row, label
+def _labels(cells: "pd.Series") -> tuple[np.ndarray, list[str]]:
+    """The rows and the labels of the cells that are neither empty nor zero."""
+    codes, values = cells.factorize()
+    labels = [re.sub(r"^\[?(-?\d+)([.,]0*)?\]?$", r"\1", str(value).strip()) for value in values]
+    # An empty cell has the code -1.
+    rows = np.flatnonzero(np.array([*(label not in ("", "0") for label in labels), False])[codes])
+    return rows, [labels[code] for code in codes[rows].tolist()]

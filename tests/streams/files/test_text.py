@@ -141,7 +141,7 @@ def test_a_label_far_into_a_long_file_keeps_its_accents(tmp_path, encoding):
 
 
 def test_a_file_longer_than_one_piece_and_than_what_is_held(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "_PIECE", 5000)
+    monkeypatch.setattr(reader, "_CELLS_AT_ONCE", 1000)
     monkeypatch.setattr(spool, "MOST_IN_MEMORY", 20_000)
     recording = open_recording(write_muse(tmp_path / "run.csv", noise(), [(at, 7) for at in range(100, 400)]))
     for whole in (joined(recording.batches()), joined(recording.batches())):
