@@ -3,11 +3,12 @@
 python benchmarks/remembering.py [LEARNERS_OF_EACH_KIND]
 
 The same learners play both ways, and keep what they have learned either way: only the tutor's memory differs. Each day
-ends at the default mastery. On the last day the tutor that remembers goes on until the learners score as well as they
-do under the other.
+ends at the default mastery. The tutor that starts afresh must show every word, and so overshoots it. For an equal
+comparison, the other also goes on through the last day until the learners score as well.
 """
 
 import sys
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from math import exp, inf
 from random import Random
@@ -23,8 +24,8 @@ from rewp.schema.learner import TaskSettings
 
 DAYS = 5
 NIGHT = 432
-"""The trials of 5 s that a day away is worth, if it counts at 0.025 of its length as in Pavlik and Anderson's model."""
-PROBE_EVERY, LONGEST_DAY = 10, 400
+"""The trials of 5 s that a day away is worth to a learner who counts time in trials: a fortieth of its length."""
+PROBE_EVERY, LONGEST_DAY = 10, 300
 
 
 class ForgetsOvernight(Recaller):
@@ -71,35 +72,44 @@ def session(learner, task, snapshot, probe=False):
 
 
 def week(kind, seed, remember):
-    """The trials of each day, and the course of the score on the last, which ends with the final score."""
-    learner, snapshot, trials = kind(seed), None, []
+    """The trials of each day, the final score, and the course of the score had the last day gone on."""
+    learner, snapshot, trials, course = kind(seed), None, [], []
     for day in range(DAYS):
-        goes_on = remember and day == DAYS - 1
-        ending = {"mastery": 0.99, "trials": LONGEST_DAY} if goes_on else {}
-        task = TaskSettings(name="words", schedule="adaptive", seed=seed * DAYS + day, **ending)
-        participant, scores = session(learner, task, snapshot, probe=goes_on)
-        trials.append(participant.next().after_trial)
-        scores += [final_test(learner)] * (LONGEST_DAY // PROBE_EVERY + 1 - len(scores))
-        snapshot = participant.snapshot() if remember else None
         if isinstance(learner, ForgetsOvernight):
             learner.sleep()
         else:
             learner.now += NIGHT
-    return trials, scores
+        task = TaskSettings(name="words", schedule="adaptive", seed=seed * DAYS + day)
+        if remember and day == DAYS - 1:
+            longer = task.model_copy(update={"mastery": 0.99, "trials": LONGEST_DAY})
+            _, course = session(deepcopy(learner), longer, snapshot, probe=True)
+            course += course[-1:] * (LONGEST_DAY // PROBE_EVERY - len(course))
+        participant, _ = session(learner, task, snapshot)
+        trials.append(participant.next().after_trial)
+        snapshot = participant.snapshot() if remember else None
+    return trials, final_test(learner), course
+
+
+def mean_week(kind, learners, remember):
+    weeks = [week(kind, FIRST_SEED + at, remember) for at in range(learners)]
+    return [np.mean(part, axis=0) for part in zip(*weeks, strict=True)]
 
 
 def main(learners=12):
-    header("Learner", "Final score", "Trials a day, afresh", "Remembered", "Saved on days 2-5", "Saved in all")
+    header("Learner", "Tutor", "Trials on each day", "Final score", "Saved on days 2-5", "Saved in all")
     for name, kind in {"forgets overnight by FSRS": ForgetsOvernight, **KINDS}.items():
-        (afresh, final), (remembered, course) = (
-            (np.mean(part, axis=0) for part in zip(*runs, strict=True))
-            for runs in ([week(kind, FIRST_SEED + at, remember) for at in range(learners)] for remember in (0, 1))
-        )
-        probes = PROBE_EVERY * np.arange(len(course))
-        remembered[-1] = np.interp(final[-1], np.maximum.accumulate(course), probes, right=inf)
-        days = (", ".join(f"{each:.0f}" for each in trials) for trials in (afresh, remembered))
-        saved = (f"{1 - remembered[first:].sum() / afresh[first:].sum():.0%}" for first in (1, 0))
-        print(f"| {name} | {final[-1]:.0%} | {' | '.join([*days, *saved])} |", flush=True)
+        afresh, goal, _ = mean_week(kind, learners, remember=False)
+        remembered, score, course = mean_week(kind, learners, remember=True)
+        last_day = np.interp(goal, np.maximum.accumulate(course), PROBE_EVERY * np.arange(len(course)), right=inf)
+        tutors = {
+            "starts afresh": (afresh, goal),
+            "remembers": (remembered, score),
+            "remembers, to the same score": (np.append(remembered[:-1], last_day), goal),
+        }
+        for tutor, (trials, final) in tutors.items():
+            days = ", ".join(f"{each:.0f}" for each in trials)
+            saved = " | ".join(f"{1 - trials[first:].sum() / afresh[first:].sum():.0%}" for first in (1, 0))
+            print(f"| {name} | {tutor} | {days} | {final:.0%} | {saved} |", flush=True)
 
 
 if __name__ == "__main__":

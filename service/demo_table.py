@@ -82,12 +82,12 @@ def _steering_rows(trial: TrialEvent, steering: Steering, seed: int) -> Iterator
     row = {
         "Trial": str(trial.trial),
         "Shown": trial.choice or "-",
-        "EEG: evidence": _number(steering.evidence, "+.2f") if trial.valence else trial.status,
+        "Evidence": _number(steering.evidence, "+.2f") if trial.valence else trial.status,
     }
     if policy := steering.policy:
         wanted = wanted_option(list(policy.approval), seed, stimulus=policy.stimulus)
-        approval = {f"Approval of {option}": _number(rate.value) for option, rate in policy.approval.items()}
-        yield row | {"State": policy.stimulus or "-", "Secretly wanted": wanted} | approval
+        approval = {f"Likes {option}": _number(rate.value) for option, rate in policy.approval.items()}
+        yield row | {"State": policy.stimulus or "-", "Wanted": wanted} | approval
     elif selection := steering.selection:
         posterior = {f"P({option})": _number(p) for option, p in selection.posterior.items()}
         yield row | {"Target": selection.target or "hidden"} | posterior | {"P(none)": _number(selection.p_none)}
