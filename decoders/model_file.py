@@ -29,8 +29,10 @@ from .window_logistic import WindowFilters
 VERSION = 2
 """Format 1 had linear methods only, and kept their filters in one array with those of the measures."""
 MAX_PRIORS = 100
+"""Each earlier model adds an effect to the file and hypotheses to every fit, so their number is bounded."""
 _HEADER, _REMEDY = "model.json", "Make one with `rewp calibrate`."
 _LARGEST_NUMBER = 1e18
+"""The square of a larger number could overflow in float32."""
 _METHOD = "method/"
 """The folder in the zip that holds the method's own arrays."""
 _UNTRAINED_EARLY_SLOPE = 0.2
@@ -39,7 +41,7 @@ _UNTRAINED_EARLY_SLOPE = 0.2
 
 @dataclass(frozen=True)
 class Model:
-    """Its arrays are never changed: whoever goes on learning takes copies."""
+    """A decoder's summary and arrays. The arrays never change, so a decoder that goes on learning takes copies."""
 
     quality: Quality
     arrays: dict[str, np.ndarray]
@@ -82,6 +84,8 @@ class Model:
         return cls.of(quality, state, empty.scorer(state), odds, SizeScale())
 
     def state(self) -> TrainingState:
+        """A copy of what it has learned, from which a decoder can go on learning."""
+
         def copies(names: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
             return {name: self.arrays[name].copy() for name in names}
 
@@ -103,15 +107,16 @@ class Model:
         return find_method(self.quality.method).restore(state, own)
 
     def odds(self) -> tuple[PlattScaler, PlattScaler]:
-        """For the trial's valence, and for the early one."""
+        """The maps from a score to a probability: for a trial's valence, and for its early valence."""
         whole, early = self.arrays["odds"].tolist()
         return PlattScaler(*whole), PlattScaler(*early)
 
     def size(self) -> SizeScale:
+        """The map from the magnitude score to |RPE|."""
         return SizeScale(self.arrays["size"])
 
     def to_bytes(self) -> bytes:
-        """The same model always gives the same bytes."""
+        """The content of its file. The same model always gives the same bytes."""
         header = {"format": "rewp-model", "version": VERSION, "quality": self.quality.model_dump(mode="json")}
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w") as archive:
@@ -122,7 +127,7 @@ class Model:
         return data.getvalue()
 
     def save(self, path: Path | str) -> None:
-        """A crash or a full disk leaves the file that was there."""
+        """Write its file. If that fails, as on a full disk, a file that was already there stays whole."""
         partial = Path(f"{path}.partial")
         try:
             partial.write_bytes(self.to_bytes())
@@ -132,6 +137,7 @@ class Model:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
+        """Read a file of any released format. Raises `InputError` if it is damaged, or its method is not installed."""
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
@@ -148,6 +154,7 @@ class Model:
 
     @classmethod
     def load(cls, path: Path | str) -> "Model":
+        """Read the model file at `path`."""
         path = Path(path)
         if not path.is_file():
             raise NotFoundError(f"There is no model at {path}. {_REMEDY}")
@@ -160,7 +167,7 @@ class Model:
 
 
 def is_model(path: Path) -> bool:
-    """By its content, damaged or not."""
+    """Whether a file is meant as a model, even a damaged one, going by its content and not its name."""
     try:
         return zipfile.Path(path, _HEADER).exists()
     except (OSError, zipfile.BadZipFile):
@@ -271,7 +278,7 @@ def _read_array(archive: zipfile.ZipFile, name: str, expected: tuple[int, ...]) 
 
 
 def _check_sense(arrays: dict[str, np.ndarray]) -> None:
-    """What would otherwise fail in the middle of a session."""
+    """Refuse arrays that have the right shapes, but would make a decoder fail in the middle of a session."""
     squares = [arrays["scatter"], arrays["gram"], arrays["size"], arrays["lags"][0], *arrays["curvature"]]
     for square in squares:
         scale = np.abs(square).max()

@@ -1,4 +1,8 @@
-"""Decoding methods by name: the built-in ones, and plug-ins from the entry point group `rewp.decoders`."""
+"""Decoding methods by name: the built-in ones, and plug-ins from the entry point group `rewp.decoders`.
+
+`protocol` says what a method must provide. `paper` is one built-in method, and the default is in `matched_filter`.
+Both score with `linear`. `pipeline` makes a method of any scikit-learn classifier.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""All that a decoder has learned, as sums over trials. They add, so folds, runs and live trials combine alike."""
+"""Sufficient statistics of the trials. They are sums, so folds, runs and live trials all combine by addition."""
 
 from dataclasses import dataclass
 
@@ -105,7 +105,10 @@ def regressors(trial: LabelledEpoch, blinked: bool) -> list[float]:
 
 
 def regress(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Both effects by least squares, (..., 2, features), and their variances. These are huge where nothing is known."""
+    """The effects of valence and |RPE| by least squares, (..., 2, features), and their variances, (..., 2).
+
+    The variances are in units of one trial's noise, and are huge for a label that has not varied.
+    """
     inverse = np.linalg.inv(gram + 1e-4 * np.eye(REGRESSORS))
     return inverse[..., 1:3, :] @ cross, np.diagonal(inverse, axis1=-2, axis2=-1)[..., 1:3]
 
