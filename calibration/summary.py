@@ -18,9 +18,6 @@ def describe(quality: Quality) -> str:
         "Early valence": quality.early and describe_score(quality.early),
         "First 150 ms": quality.sensory and describe_score(quality.sensory),
         "AUC by trials": ", ".join(f"{point.valence:.2f} at {point.trials}" for point in quality.curve),
-        "Later horizon": _later(quality),
-        "Other methods": "; ".join(f"{each.method}, {_aucs(each)}" for each in quality.compared),
-        "Valence rests on": not quality.weak and quality.features,
         "Strongest at": _strongest(quality),
     }
     return "\n".join([*heading(quality), "", *_table(rows, WIDTH), notes(quality)])
@@ -55,8 +52,11 @@ def heading(quality: Quality) -> list[str]:
 
 
 def notes(quality: Quality, width: int = WIDTH) -> str:
-    """The part of the summary that the figure prints as text: all but the scores and the patterns."""
+    """The part of the summary that the figure prints as text: all that it does not plot."""
     rows = {
+        "Later horizon": _later(quality),
+        "Other methods": "; ".join(f"{each.method}, {_aucs(each)}" for each in quality.compared),
+        "Valence rests on": not quality.weak and quality.features,
         "Another run?": quality.advice,
         "Earlier models": quality.priors,
         "Reference": quality.reference,
