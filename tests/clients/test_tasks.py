@@ -282,7 +282,7 @@ def test_a_card_looks_the_same_whether_or_not_it_is_the_target_and_failure_is_sa
             feedback: (_, draw) => stage.show("feedback", draw).then(() => pictures.push(canvas.toDataURL())),
             async runTrials({ trial }) {
                 for (const [proposal, target] of ["AA", "AB", "BB"])
-                    await trial({ proposal, target, rewards: { [target]: 1 } });
+                    await trial({ options: ["A", "B"], proposal, target, rewards: { [target]: 1 } });
                 return { decision: null, message: "The decoder did not beat chance." };
             },
         };

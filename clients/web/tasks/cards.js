@@ -14,38 +14,44 @@ const SITUATION = 1;
 /** The height of a card, in degrees of visual angle, and its width as a share of that. */
 const CARD_DEGREES = 5;
 const CARD_ASPECT = 1.4;
-/** A card's text is as large as it can be on this many lines. */
-const MOST_LINES = 3;
+/** In pixels. */
 const SMALLEST_TEXT = 16;
 const COLOURS = { background: "#808080", messages: "#000" };
 
 const cardHeight = (stage) => Math.min(CARD_DEGREES * stage.degree, innerHeight / 3.5, innerWidth / 4);
 
-/** Draw a card around (x, y): face up with `text`, or face down with a fixation cross. */
-function drawCard(stage, text, x = 0, y = 0) {
+const textRoom = (stage) => 0.9 * CARD_ASPECT * cardHeight(stage);
+
+/** The largest size of text at which every option fits a card with its words whole. All cards then share it. */
+function textSize(stage, options) {
+  const height = cardHeight(stage);
+  const fits = (text, size) => {
+    const lines = stage.wrap(text, size, textRoom(stage)).length;
+    return lines <= text.split(/[\s-]/).length && lines * size < 0.75 * height;
+  };
+  let size = height / 2;
+  for (const text of options) while (size > SMALLEST_TEXT && !fits(text, size)) size *= 0.9;
+  return size;
+}
+
+/** Draw a card `y` pixels below the centre: face up with the `{text, size}` of `face`, or else with a fixation cross. */
+function drawCard(stage, y, face) {
   const { pen } = stage;
   const height = cardHeight(stage);
   const width = CARD_ASPECT * height;
   pen.fillStyle = "#a8a8a8";
   pen.beginPath();
-  pen.roundRect(x - width / 2, y - height / 2, width, height, height / 12);
+  pen.roundRect(-width / 2, y - height / 2, width, height, height / 12);
   pen.fill();
-  if (text === null) return fixation(pen, height / 8, x, y);
-  const room = 0.9 * width;
-  const fits = (size) => {
-    const lines = stage.wrap(text, size, room);
-    return lines.length <= Math.min(MOST_LINES, text.split(/[\s-]/).length) && lines.length * size < 0.75 * height;
-  };
-  let size = height / 2;
-  while (size > SMALLEST_TEXT && !fits(size)) size *= 0.9;
-  stage.text(text, x, y, size, "#000", room);
+  if (face) stage.text(face.text, 0, y, face.size, "#000", textRoom(stage));
+  else fixation(pen, height / 8, 0, y);
 }
 
 /** Slide a card, face down, into the centre from the time `at`. Resolves to the time at which it may turn over. */
 async function deal(stage, at) {
   const show = (progress) => {
     const y = cardHeight(stage) * (1 - progress) ** 2;
-    return stage.show("fixation", () => drawCard(stage, null, 0, y), { at });
+    return stage.show("fixation", () => drawCard(stage, y), { at });
   };
   const start = await show(0);
   for (let time = start; time < start + DEAL;) time = await show((time - start) / DEAL);
@@ -54,10 +60,11 @@ async function deal(stage, at) {
 }
 
 /** Turn the card over to show the session's proposal. A trial has a reward only where the session knows the target. */
-function reveal(controller, stage, { stimulus, proposal, rewards }, at) {
+function reveal(controller, stage, { stimulus, options, proposal, rewards }, at) {
+  const face = { text: proposal, size: textSize(stage, options) };
   controller.mark({ event: "trial", stimulus });
   const fields = { choice: proposal, reward: rewards[proposal] };
-  return controller.feedback(fields, () => drawCard(stage, proposal), { at, seconds: FACE_UP, label: proposal });
+  return controller.feedback(fields, () => drawCard(stage, 0, face), { at, seconds: FACE_UP, label: proposal });
 }
 
 function describeDecision({ option, none_wanted }) {
@@ -82,7 +89,7 @@ export const choose = {
         await controller.rest(["Pick one of these in secret, and keep it in mind.", item.options.join("  ·  ")]);
       } else {
         const height = cardHeight(stage);
-        const draw = () => drawCard(stage, item.target, 0, -0.6 * height);
+        const draw = () => drawCard(stage, -0.6 * height, { text: item.target, size: textSize(stage, item.options) });
         await controller.rest([`Your card is ${item.target}. Watch for it.`], { draw, top: 0.5 * height });
       }
       return true;
