@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 CLOCK_CHECKED = "clock/checked"
 """The label by which a live source says that the EEG's stamps are right, although they have just stepped back."""
@@ -40,6 +41,7 @@ class Marker:
     """For a trigger that shared its port with other inputs, the value of the whole port. A map may name either."""
 
 
+@lru_cache(maxsize=1024)
 def label_key(label: str) -> str:
     """The key under which spellings of one label meet. A type stays part of it, unless the code's letter repeats it.
 

@@ -68,7 +68,10 @@ class Timeline:
         stamp = clock.taken_at(stop, fit)
         step = stamp - last.stamp - (stop - last.sample) * fit.period - self._unknown_gaps(last.sample, stop)
         steady = abs(step) < SMALLEST_CLOCK_STEP and not clock.gap(last.sample - clock.block, stop, fit)
-        now = replace(last, sample=stop, stamp=stamp, shift=last.shift + (0 if steady else step), steady=steady)
+        shift = last.shift + (0 if steady else step)
+        now = Checkpoint(stop, stamp, shift, last.lost, last.stepped_back, steady, last.trusted)
+        if steady and last.steady and not last.stepped_back:
+            return now
         if not last.trusted:  # A stream often starts with a backlog whose stamps mean nothing.
             return _trusting(now) if steady else now
 

@@ -73,11 +73,12 @@ class SampleClock:
         breaks = []
         earliest, latest = float(stamps.min()), float(stamps.max())
         if not (latest - BREAK < self._previous < earliest + BREAK and latest - earliest < BREAK):
-            stamps = np.where(np.abs(stamps) < LARGEST_STAMP, stamps, NO_TIME)
-            jumps = np.diff(stamps, prepend=self._previous)
+            if not -LARGEST_STAMP < earliest <= latest < LARGEST_STAMP:
+                stamps = np.where(np.abs(stamps) < LARGEST_STAMP, stamps, NO_TIME)
+            jumps = stamps - np.concatenate([[self._previous], stamps[:-1]])
             breaks = np.flatnonzero(np.abs(jumps) > BREAK).tolist()
-            unknown = np.flatnonzero(np.abs(jumps - 1 / self.rate - UNKNOWN_GAP) < EXACT)
-            self.unknown_gaps += (self._stamps.count + unknown).tolist()
+            unknown = [row for row in breaks if abs(jumps[row] - 1 / self.rate - UNKNOWN_GAP) < EXACT]
+            self.unknown_gaps += [self._stamps.count + row for row in unknown]
             back = max((row for row in breaks if jumps[row] < 0), default=None)
             if back is not None:
                 self.went_back_from = float(stamps[back] - jumps[back])
