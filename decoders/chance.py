@@ -49,7 +49,7 @@ class Stretches:
         return cls(_numbered(np.bincount(block)), block)
 
     def steadied(self, scores: np.ndarray, labels: np.ndarray) -> Self:
-        """The stretches in which to compare these scores, (trials,), by these labels, which are 1, 0 or NaN.
+        """The stretches in which to compare these scores, (trials,), by these labels, of which some may be NaN.
 
         A task need not mark its blocks. If the labels of a trial's neighbours predict its score beyond its own label,
         then both follow something slow, and stretches also end wherever the two change their level.
@@ -100,26 +100,34 @@ class Stretches:
 
         All three are (..., trials) and broadcast. A label of NaN is passed over. With `among`, only trials that agree
         in it are paired, as magnitude is compared among wins and among losses. NaN where there is no pair.
+        Labels may also be graded, as |RPE| is. Each pair then counts by the difference of its labels.
         """
         first, second = self._pairs
-        labels = np.asarray(labels, np.float32)
-        order = np.nan_to_num(labels[..., first] - labels[..., second])
-        if among is not None:
-            order = order * (among[..., first] == among[..., second])
+        order = self._order(labels, among)
         agreement = np.einsum("...p,...p->...", np.sign(scores[..., first] - scores[..., second]), order)
         pairs = np.abs(order).sum(axis=-1, dtype=float)
         return 0.5 + agreement / np.where(pairs > 0, 2 * pairs, np.nan)
 
     def null_variance(self, labels: np.ndarray, among: np.ndarray | None = None) -> float:
         """The variance of `auc` for scores that do not depend on these labels, (trials,). NaN without a pair."""
-        groups = self.groups(among)
-        high, low = (np.bincount(groups, labels == label) for label in (1, 0))
-        pairs = float(high @ low)
-        return float((high * low) @ (high + low + 1)) / (12 * pairs**2) if pairs else math.nan
+        labels = np.asarray(labels, float)
+        known = ~np.isnan(labels)
+        if not (pairs := float(np.abs(self._order(labels, among)).sum())):
+            return math.nan
+        groups = self.groups(among)[known]
+        sizes = np.bincount(groups)[groups]
+        return float(sizes * (sizes + 1) @ centred(labels[known], groups) ** 2) / (12 * pairs**2)
 
     def groups(self, among: np.ndarray | None = None) -> np.ndarray:
         """(trials,): a number that two trials share if they may be compared. `among` is 0 or 1 for each."""
         return self.index if among is None else 2 * self.index + np.asarray(among, int)
+
+    def _order(self, labels: np.ndarray, among: np.ndarray | None) -> np.ndarray:
+        """(..., pairs): the first trial's label less the second's, or 0 if the two are not compared."""
+        first, second = self._pairs
+        labels = np.asarray(labels, np.float32)
+        order = np.nan_to_num(labels[..., first] - labels[..., second])
+        return order if among is None else order * (among[..., first] == among[..., second])
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:

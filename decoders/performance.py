@@ -19,7 +19,6 @@ from .epoch import LabelledEpoch
 from .montage import Montage
 from .recalibration import LARGEST_SCORE
 from .scaling import smoothed_rate
-from .training.trials import above_outcome_median
 from .validity.confounds import TaskVariables, magnitude_confounds, valence_confounds, warning
 
 RECENT, LATEST = 200, 50
@@ -27,7 +26,7 @@ RECENT, LATEST = 200, 50
 REVIEW_EVERY = 5
 """Trials between two reviews of trust."""
 FEWEST_OF_EACH = 5
-PROOF, DISPROOF, DISPROOF_SE = 2.8, 0.5, 0.06
+PROOF, DISPROOF, DISPROOF_SE = 2.6, 0.5, 0.06
 """Standard errors above chance at which a score is trusted, and below which it is weak again. The first is high because
 it is tried again and again. The second needs a standard error as small as that of 50 wins and 50 losses."""
 FAILURE_NATS, PROMISED_AUCS = 4.0, (0.6, 0.8)
@@ -72,11 +71,13 @@ class Trust:
         def latest(count: int) -> tuple[float, float, int] | None:
             """The AUC of the last trials, its null variance and their number. None if they are too few."""
             part = slice(-min(count, len(scores)), None)
-            if min(np.count_nonzero(labels[part] == label) for label in (0, 1)) < FEWEST_OF_EACH:
+            known = labels[part][~np.isnan(labels[part])]
+            high = np.count_nonzero(known * len(known) > known.sum())
+            if min(high, len(known) - high) < FEWEST_OF_EACH:
                 return None
             stretches = Stretches.of(blocks[part])
             auc, variance = stretches.compare(scores[part], labels[part], None if among is None else among[part])
-            return None if math.isnan(variance) else (auc, variance, int(np.sum(~np.isnan(labels[part]))))
+            return None if math.isnan(variance) else (auc, variance, len(known))
 
         whole, fresh = latest(RECENT), seen - self.counts_from
         self.running = judge(*whole) if whole else None
@@ -156,10 +157,9 @@ class PerformanceMonitor:
         valence, magnitude, early = np.array(self._scores, float).T
         positive, blocks = variables.positive, variables.blocks
         sizes = np.where(np.isnan(magnitude), np.nan, variables.abs_rpe)
-        large = above_outcome_median(sizes, positive)
         self.valence.review(valence, positive, blocks, self._seen)
         self.early.review(early, positive, blocks, self._seen)
-        self.magnitude.review(np.nan_to_num(magnitude), large, blocks, self._seen, among=positive)
+        self.magnitude.review(np.nan_to_num(magnitude), sizes, blocks, self._seen, among=positive)
 
         for name, trust in (("Valence", self.valence), ("Magnitude", self.magnitude)):
             if not trust.proven or self._seen < trust.next_search:

@@ -46,11 +46,14 @@ def test_the_auc_is_that_of_each_block_weighted_by_its_pairs(seed):
     assert Stretches.of(blocks).auc(scores, won) == pytest.approx(expected)
 
 
-def test_shuffles_stay_within_stretches_and_have_the_stated_variance():
+@pytest.mark.parametrize("graded", [False, True])
+def test_shuffles_stay_within_stretches_and_have_the_stated_variance(graded):
     random, stretches = np.random.default_rng(0), Stretches.of(np.repeat([7, 3, 7], [20, 90, 12]))
-    won, orders = random.random(122) < 0.3, stretches.shuffles(3000, random)
+    labels, orders = random.random(122) ** 2, stretches.shuffles(3000, random)
+    labels = labels if graded else labels > 0.5
     assert (stretches.index[orders] == stretches.index).all()
-    assert stretches.auc(random.normal(size=122), won[orders]).var() == pytest.approx(stretches.null_variance(won), 0.1)
+    spread = stretches.auc(random.normal(size=122), labels[orders]).var()
+    assert spread == pytest.approx(stretches.null_variance(labels), rel=0.1)
 
 
 def test_outcomes_that_never_meet_give_no_verdict():
