@@ -126,8 +126,11 @@ class Translator:
             self.left_out.update([UNREADABLE] if notice and not fields else [])
             return fields, notice
 
+        _, before = self._seen.previous.get("feedback", (None, None))
         if reason := self._repeat_or_reset(key, fields, marker):
-            if not fields or fields.event == "ignore":
+            # A log's fields come on a twin of the trigger, at its very sample, so no marker is lost there.
+            is_twin = before is not None and marker.sample is not None and before.sample == marker.sample
+            if not fields or fields.event == "ignore" or is_twin:
                 return None, None
             self.left_out[reason] += 1
             return None, Notice("repeated_marker", _REPEATED) if reason == TOO_CLOSE else None

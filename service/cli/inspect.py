@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import AsJson, RigName
+from .options import AsJson, Logs, Markers, RigName
 
 _MOST_LINES = 40
 
@@ -16,14 +16,18 @@ def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
     as_json: AsJson = False,
     rig: RigName = None,
+    markers: Markers = None,
+    logs: Logs = None,
 ) -> None:
-    """Show a recording's rate, channels and markers."""
-    from ...streams.conditioning.rigs import read_rig
+    """Show a recording's rate, channels and markers, and how well a log fits it."""
     from ...streams.files import open_recording
     from ...streams.files.summary import summarise
+    from ...streams.marker_file import read_setup
 
-    given = read_rig(rig)
-    summary = summarise(open_recording(file, rig=given), given)
+    setup = read_setup(markers, rig)
+    summary = summarise(open_recording(file, rig=setup.rig), setup.rig)
+    if logs and (join := setup.open_runs(file, logs)[0].join):
+        summary["log"] = join.message
     print(json.dumps(summary, allow_nan=False) if as_json else _as_text(file, summary))
 
 
@@ -47,6 +51,8 @@ def _as_text(file: Path, summary: dict[str, Any]) -> str:
         lines.append(f"{count:7}  {onset:>9}  {label[:100]}")
     if len(counts) > _MOST_LINES:
         lines.append(f"and {len(counts) - _MOST_LINES} rarer labels, which --json lists")
+    if "log" in summary:
+        lines += ["", summary["log"]]
     if summary["problems"]:
         lines += ["", *summary["problems"]]
     # A file's text must not steer the terminal.

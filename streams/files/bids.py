@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,6 +47,15 @@ def with_sidecars(recording: GridRecording, within: Path | None, columns: LogCol
             _apply_channels(recording, read_table(confine(channels, within), ["name", "type"]))
     recording.files += filter(None, (events, channels))
     return recording
+
+
+def add_extras(recording: GridRecording, extras: Sequence[Mapping[str, Any]], columns: LogColumns | None) -> None:
+    """Give each marker the columns of events.tsv that mne-bids has put in the `extras` of its annotation."""
+    from ..logs.formats import rows_table
+
+    table = rows_table(recording.path, enumerate(map(dict, extras), 1))
+    rows = zip(recording.marks, _fields(recording, table, columns), strict=True)
+    recording.marks = [(place, with_fields(label, fields)) for (place, label), fields in rows]
 
 
 def _sidecar(main: Path, kind: str, within: Path | None) -> Path | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ...common.errors import InputError, NotFoundError
 from ...schema.logs import LogColumns
 from ...schema.rigs import Rig
-from .bids import with_sidecars
+from .bids import add_extras, with_sidecars
 from .grid import GridRecording
 from .guards import check_layout, confine, reading
 
@@ -53,7 +53,7 @@ def open_recording(
     `columns` says what the columns of a BIDS events.tsv hold.
     """
     if not isinstance(source, Path | str):
-        return _open_raw(source)
+        return _open_raw(source, columns)
     path, choices = Path(source), list(rig.marker_streams or ()) if isinstance(rig, Rig) else []
     if not path.exists() and (parts := re.fullmatch(r"(.*\.xdf(?:z|\.gz)?)#(.+)", str(path), re.IGNORECASE)):
         path, choices = Path(parts[1]), choices + parts[2].split("#")
@@ -100,7 +100,7 @@ def is_main_file(path: Path) -> bool:
     return reader is not None
 
 
-def _open_raw(raw: "BaseRaw") -> "FileRecording":
+def _open_raw(raw: "BaseRaw", columns: LogColumns | None) -> "FileRecording":
     from .mne.raw import BaseRaw, from_raw
 
     if not isinstance(raw, BaseRaw):
@@ -108,6 +108,9 @@ def _open_raw(raw: "BaseRaw") -> "FileRecording":
     recording = from_raw(raw, Path(next(filter(None, raw.filenames), "Raw")))
     recording.files = []  # It may have been changed since it was read.
     check_layout(recording.path, recording.layout)
+    if any(raw.annotations.extras):
+        with reading(recording.path):
+            add_extras(recording, raw.annotations.extras, columns)
     return recording
 
 

@@ -23,6 +23,8 @@ _DRIFT_PRIOR = 25.0
 """The ridge on the drift, in s²: the ratio of 10 ms of jitter to a drift of 0.2%, squared."""
 _CHANCE = 1e-3
 """A stretch is believed if this few like it are expected between unrelated times."""
+_MOST_SKIPPED = 100
+"""Triggers in a row that may start no stretch before the search is given up."""
 _FEWEST = 5
 """Pairs that a stretch after a step needs, where its intervals alone do not prove it."""
 
@@ -54,25 +56,25 @@ class TimeAlignment:
 
 
 def align(triggers: np.ndarray, rows: np.ndarray, agree: Agreement) -> TimeAlignment:
-    """Pair two ascending series of times in seconds. It gives up once too many triggers have found no row."""
+    """Pair two ascending series of times in seconds. Triggers that fit nowhere are left out."""
     tolerance = min(TOLERANCE, np.median(np.diff(triggers)) / 4) if len(triggers) > 1 else TOLERANCE
     stretches: list[Stretch] = []
     start = first_row = skipped = 0
-    ambiguous, follows_on = False, True
-    while start < len(triggers) and first_row < len(rows) and skipped <= MOST_UNPAIRED * len(triggers):
+    while start < len(triggers) and first_row < len(rows) and skipped <= _MOST_SKIPPED:
         best = _longest(triggers, rows, start, first_row, tolerance)
         best = [stretch for stretch in best if len(best) > 1 and agree(stretch.triggers, stretch.rows)] or best
         count = len(best[0].rows) if best else 0
         # Regular intervals prove nothing, but it is enough that all triggers fit the log in one way only.
-        is_whole = follows_on and count == len(triggers) - start and 2 * count >= len(rows) - first_row
+        is_whole = not skipped and count == len(triggers) - start and 2 * count >= len(rows) - first_row
         is_whole &= count >= _FEWEST or count == len(triggers) == len(rows)
         if len(best) == 1 and (is_whole or _is_beyond_chance(best[0], triggers, rows)):
             stretches.append(best[0])
-            start, first_row, follows_on = best[0].triggers[-1] + 1, best[0].rows[-1] + 1, True
+            start, first_row, skipped = best[0].triggers[-1] + 1, best[0].rows[-1] + 1, 0
+        elif len(best) > 1 and count >= np.clip(len(triggers) - start, _FEWEST, 2 * _FIRST_LOOK):
+            return TimeAlignment(stretches, ambiguous=True)
         else:
-            ambiguous |= count >= max(2, 0.8 * (len(triggers) - start))
-            start, skipped, follows_on = start + 1, skipped + 1, False
-    return TimeAlignment(stretches, ambiguous)
+            start, skipped = start + 1, skipped + 1
+    return TimeAlignment(stretches, ambiguous=False)
 
 
 def _longest(triggers: np.ndarray, rows: np.ndarray, start: int, first_row: int, tolerance: float) -> list[Stretch]:

@@ -34,13 +34,13 @@ def read_log_table(path: Path, expected: Sequence[str] = ()) -> "pd.DataFrame":
         raise InputError(f"{path.name} is not a table. {remedy}")
     if path.suffix.lower() == ".mat":
         with reading(path):
-            return _table(path, enumerate(_matlab_rows(path, expected), 1))
+            return rows_table(path, enumerate(_matlab_rows(path, expected), 1))
     text = read_text(path)
     if "*** LogFrame Start ***" in text:
-        return _table(path, _eprime_rows(text))
+        return rows_table(path, _eprime_rows(text))
     if path.suffix.lower() == ".json" or re.match(r"\s*\[\s*\{", text):
         with reading(path):
-            return _table(path, enumerate(_json_rows(path, text), 1))
+            return rows_table(path, enumerate(_json_rows(path, text), 1))
     return read_table(path, [], expected)
 
 
@@ -89,7 +89,8 @@ def _matlab_rows(path: Path, expected: Sequence[str]) -> list[dict[str, Any]]:
     return [dict(zip(best, row, strict=True)) for row in zip(*best.values(), strict=True)]
 
 
-def _table(path: Path, numbered: Iterable[tuple[int, dict[str, Any]]]) -> "pd.DataFrame":
+def rows_table(path: Path, numbered: Iterable[tuple[int, dict[str, Any]]]) -> "pd.DataFrame":
+    """A table of text, as `read_table` gives it, from numbered rows of any values."""
     import pandas as pd
 
     rows = {number: {name: _text(value) for name, value in row.items()} for number, row in numbered}

@@ -25,6 +25,8 @@ class LogJoin:
 
     log: Path
     run: str
+    fields: list[str]
+    """Those that the log gives, besides metadata."""
     rows: dict[int, int]
     """The row of each trigger that has one, both as indices."""
     lost: list[int] = field(default_factory=list)
@@ -41,11 +43,15 @@ class LogJoin:
     def message(self) -> str:
         said = f"{self.run}: {len(self.rows)} feedbacks were joined to {self.log.name}"
         if self.residual is None or self.largest_residual is None or self.drift is None:
-            return f"{said} by their order."
-        said += (
-            f" by their times, with a residual of {1000 * self.residual:.1f} ms "
-            f"(at most {1000 * self.largest_residual:.1f}) and a drift of {round(1e6 * self.drift)} ppm."
-        )
+            said += " by their order."
+        else:
+            said += (
+                f" by their times, with a residual of {1000 * self.residual:.1f} ms "
+                f"(at most {1000 * self.largest_residual:.1f}) and a drift of {round(1e6 * self.drift)} ppm."
+            )
+        said += f" The log gives {', '.join(self.fields)}." if self.fields else ""
+        if "reward" not in self.fields:
+            said += " No column was taken for the reward; [log] can name one."
         if self.lost:
             said += f" Left out for want of a trigger: {_listed('line', self.lost)}."
         if self.unjoined:
@@ -68,7 +74,7 @@ def join_log(log: TaskLog, runs: Sequence[tuple[str, list[Trigger]]]) -> list[Lo
         if len(everyone) != len(log.lines):
             raise _unequal_counts(log, everyone, _first_conflict(log, codes, everyone, common, common))
         joins = [
-            LogJoin(log.path, name, dict(enumerate(rows.tolist())))
+            LogJoin(log.path, name, log.given, dict(enumerate(rows.tolist())))
             for (name, _), rows in zip(runs, in_order, strict=True)
         ]
     else:
@@ -126,7 +132,7 @@ class _TaskClock:
         places = set(paired.values())
         lost = [log.lines[self._order[place]] for place in range(min(places), max(places)) if place not in places]
         rows = {at: int(self._order[place]) for at, place in paired.items()}
-        return LogJoin(log.path, name, rows, lost, unjoined, *_residuals(found.stretches))
+        return LogJoin(log.path, name, log.given, rows, lost, unjoined, *_residuals(found.stretches))
 
     def _align(self, triggers: list[Trigger], first: int, stop: int) -> TimeAlignment:
         def agree(some: np.ndarray, places: np.ndarray) -> bool:

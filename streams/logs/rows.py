@@ -35,6 +35,11 @@ class TaskLog:
     """The cells of the column that [log] gives for `code`, or else of each column whose name suggests one."""
     codes_are_named: bool
 
+    @property
+    def given(self) -> list[str]:
+        """The fields that some row has."""
+        return [field for field in MARKER_FIELDS if any(field in row for row in self.fields)]
+
 
 def read_log(path: Path, columns: LogColumns | None = None, feedbacks: int = 0) -> TaskLog:
     """Read a log. `feedbacks` is how many the recordings hold, which shows if rows with no outcome are among them."""

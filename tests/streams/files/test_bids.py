@@ -10,7 +10,7 @@ from rewp.streams.files import open_recording
 from rewp.streams.files.summary import summarise
 from rewp.streams.record import play
 from rewp.streams.runs import open_runs
-from support.recordings import NAMES, RATE, jumps, marked, noise, read_all, write_edf
+from support.recordings import NAMES, RATE, jumps, marked, mne_raw, noise, read_all, write_edf
 
 FEEDBACK = MarkerFields(event="feedback")
 
@@ -107,3 +107,9 @@ def test_without_a_known_column_of_labels(tmp_path):
 def test_the_recordings_length_settles_a_comma_in_an_onset(tmp_path):
     path = with_events(tmp_path, "onset duration value", "3,000 1,000 31", "5,500 1,000 30")
     assert marked(read_all(path)) == [(750, "31"), (1375, "30")]
+
+
+def test_the_columns_that_mne_bids_keeps_in_a_raw(tmp_path):
+    raw = mne_raw(noise() / 4, [(250, "fb"), (500, "cue"), (750, "fb")])
+    raw.annotations.extras = [{"reward": 5, "face": "sad"}, {}, {"reward": -1.5, "face": "n/a"}]
+    assert [(t.reward, t.metadata) for t in trials_of(raw, {"fb": FEEDBACK})] == [(5, {"face": "sad"}), (-1.5, {})]

@@ -308,3 +308,19 @@ def test_a_session_that_was_cut_short_says_so(tmp_path):
     for size in (len(data) - 7, len(data) // 2):
         path.write_bytes(data[:size])
         assert "cut short" in read_all(path).notices[0].message
+
+
+def test_a_footer_that_the_disk_refused_is_written_later(tmp_path):
+    resource = pytest.importorskip("resource")
+    writer, limits = record(tmp_path / "run.xdf"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (writer.path.stat().st_size + 20, limits[1]))
+    try:
+        with pytest.raises(OSError, match=os.strerror(errno.EFBIG)):
+            writer.close()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    writer.flush()
+    writer.close()
+    whole = read_all(writer.path)
+    assert (len(whole.stamps), len(whole.markers), whole.notices) == (6, 3, [])
+    assert writer.path.read_bytes().count(b"<sample_count>") == 3

@@ -171,6 +171,9 @@ def test_codes_on_a_trigger_channel_are_joined_before_the_delay(tmp_path):
     trials = trials_of(raw, log, {"40": MAP["S 40"]}, Rig(delay=0.04), **columns)
     assert [trial.reward for trial in trials] == POINTS
     assert [trial.onset for trial in trials] == pytest.approx(SAMPLES / RATE + 0.04)
+    engine = Engine(RATE, NAMES, marker_map := {"40": MAP["S 40"]})
+    list(play(engine, open_runs([raw], logs=[log], columns=LogColumns(**columns), marker_map=marker_map)))
+    assert not engine.translator.left_out
 
 
 def test_a_log_that_contradicts_the_triggers_rewards_is_refused(tmp_path):
