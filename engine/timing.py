@@ -136,7 +136,7 @@ class SampleClock:
 
         With `to_the_last`, a last stamp that is very late counts as a loss, since no later one can clear it.
         """
-        lags = self._lags(max(start, self._stamps.oldest), stop, fit.period)
+        lags = self._lags(max(start, self._stamps.oldest, stop - len(self._ramp)), stop, fit.period)
         floor = float(lags.min())
         before = float(lags[: self.block].min()) - floor
         after = float(lags[-self.block :].min()) - floor
