@@ -41,7 +41,7 @@ class SignalMonitor:
         gap = clock.gap(start - clock.block, stop, fit)
         self.lost_seconds += max(0, gap)
         bad_scale = signal.scale_fault(stop)
-        missing = signal.history.missing(start, stop)
+        missing = signal.buffer.missing(start, stop)
         all_missing = missing is not None and missing.all() and not bad_scale
         return {
             "gap": describe_gap(gap) if gap else None,

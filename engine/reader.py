@@ -90,9 +90,9 @@ class MarkerReader:
         """One notice with the counts of all that was left out since the last summary, if anything was."""
         if new := self.left_out - self._summarised:
             self._summarised = self.left_out.copy()
-            counts = "; ".join(f"{reason}: {count}" for reason, count in new.items())
+            counts = ", ".join(f"{reason} ({count})" for reason, count in new.items())
             level = "info" if new.keys() <= {HELD, RESET} else "warning"
-            yield StatusEvent(code="markers_left_out", level=level, message=f"Some markers were left out. {counts}.")
+            yield StatusEvent(code="markers_left_out", level=level, message=f"Markers left out: {counts}.")
 
     def _is_flood(self, stamp: float) -> bool:
         if int(stamp) != self._second:

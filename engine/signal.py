@@ -47,17 +47,17 @@ class Signal:
     def __init__(self, rate: float, channels: int) -> None:
         self.rate = rate
         self.clock = SampleClock(rate)
-        self.history = SampleBuffer(rate, channels)
-        self.timeline = Timeline(self.clock, self.history)
+        self.buffer = SampleBuffer(rate, channels)
+        self.timeline = Timeline(self.clock, self.buffer)
         self._grid = cache(partial(BinGrid, rate, -BASELINE))
         self._background_end = 0
 
     @property
     def count(self) -> int:
-        return self.history.count
+        return self.buffer.count
 
     def append(self, samples: np.ndarray, stamps: np.ndarray) -> None:
-        self.history.append(samples, self.clock.append(stamps))
+        self.buffer.append(samples, self.clock.append(stamps))
 
     def align_at(self, near: int) -> int:
         """How many samples it takes to align a marker that is `near` some sample."""
@@ -113,9 +113,9 @@ class Signal:
         start, stop = at.onset + grid.start, at.onset + grid.stop
         if gap := self.clock.gap(min(at.since, start - self.clock.block), stop, at.fit, to_the_last=True):
             raise UnusableError(describe_gap(gap))
-        epoch = self.history.bins(at.onset, grid)
-        missing = self.history.missing(start, stop)
-        filled = filled_channels(self.history.raw(start, stop), self.rate)
+        epoch = self.buffer.bins(at.onset, grid)
+        missing = self.buffer.missing(start, stop)
+        filled = filled_channels(self.buffer.raw(start, stop), self.rate)
         if missing is None and filled is None:
             return epoch
         for channels in (missing, filled):
@@ -129,10 +129,10 @@ class Signal:
 
     def background(self, stop: int) -> np.ndarray:
         """The filtered signal, (bins, channels), from where the last call ended up to the sample `stop`."""
-        last = self.history.bins_before(stop)
+        last = self.buffer.bins_before(stop)
         first = max(self._background_end, last - round(BACKGROUND / STEP))
         self._background_end = max(first, last)
-        return self.history.bins_between(first, self._background_end)
+        return self.buffer.bins_between(first, self._background_end)
 
     def rate_fault(self, fit: StampFit) -> str | None:
         """The reason to reject trials, if the stamps contradict the declared sampling rate."""
@@ -144,7 +144,7 @@ class Signal:
     def scale_fault(self, stop: int) -> str | None:
         """The reason to reject trials, if the signal just before the sample `stop` cannot be microvolts of EEG."""
         start = stop - round((BASELINE + ALIGN_AFTER) * self.rate)
-        movements = self.history.movements(start, stop)
+        movements = self.buffer.movements(start, stop)
         least, most = PLAUSIBLE_MOVEMENT_UV
         if np.fmax.reduce(movements, axis=None, initial=np.nan) < least:
             return "flat signal: no channel moves by 0.05 µV. If the source sends volts, set the rig's `unit`"

@@ -55,8 +55,6 @@ class ClockStepCorrector:
         self._windows: deque[_Window] = deque([_Window(-math.inf, 0)], maxlen=BEFORE + 1 + AFTER)
         self._chunks: deque[tuple[np.ndarray, np.ndarray]] = deque()
         self._oldest = 0
-        self._closed = 0
-        """How many windows have closed since the last step was dealt with."""
         self._marker_leads: deque[float] = deque(maxlen=5)
         self._eeg_lead = 0.0
 
@@ -85,10 +83,9 @@ class ClockStepCorrector:
         return stamp
 
     def _look_for_step(self, batch: Batch) -> None:
-        self._closed += 1
-        if self._closed <= BEFORE + 1 + AFTER:
-            return
         windows = list(self._windows)
+        if not windows[0].ends > -math.inf:  # The stream has not yet filled every window.
+            return
         before, after = windows[:BEFORE], windows[-AFTER:]
         step = after[-1].stamped - before[-1].stamped
         lead = before[-1].stamped - before[-1].arrived
@@ -100,20 +97,21 @@ class ClockStepCorrector:
         if not (jitter < STAMP_JITTER and in_real_time):
             return
 
-        self._closed = 0
-        if step < 0 and self._was_resent():
-            return
+        stamped = after[-1].stamped
         if abs(lead + step) < min(abs(lead), PRESENT):
             # The clock was wrong before, and has been set right.
             batch.markers.append(Marker(CLOCK_CHECKED, batch.stamps.item(0) + self._offset))
-            return
-        self._offset -= step
-        self._offsets.append(self._offset)
-        message = (
-            f"The EEG's clock stepped {'forward' if step > 0 else 'back'} by {abs(step):.2f} s while its samples kept "
-            "their pace, and its stamps are corrected from now on. Stamp EEG with a clock that is never set."
-        )
-        batch.notices.append(StatusEvent(code="clock", message=message))
+        elif step > 0 or not self._was_resent():
+            stamped -= step
+            self._offset -= step
+            self._offsets.append(self._offset)
+            message = (
+                f"The EEG's clock stepped {'forward' if step > 0 else 'back'} by {abs(step):.2f} s while its samples "
+                "kept their pace, and its stamps are corrected from now on. Stamp EEG with a clock that is never set."
+            )
+            batch.notices.append(StatusEvent(code="clock", message=message))
+        for window in windows:  # The next step, which may come at once, is measured from here.
+            window.stamped = stamped
 
     def _was_resent(self) -> bool:
         samples, stamps = map(np.concatenate, zip(*self._chunks, strict=True))

@@ -102,16 +102,16 @@ class TraceView:
 
     def since(self, engine: Engine, viewer: Viewer) -> Traces | None:
         """What this viewer has not seen yet."""
-        history, latest = engine.signal.history, engine.signal.clock.latest
+        buffer, latest = engine.signal.buffer, engine.signal.clock.latest
         if viewer.run != engine.run:
             viewer.run, viewer.bins, viewer.stamp = engine.run, 0, -np.inf
-        last = history.bins_before(history.count)
+        last = buffer.bins_before(buffer.count)
         first = max(viewer.bins, last - round(LONGEST_TRACE / STEP))
         if first >= last:
             return None
-        bins = history.bins_between(max(0, min(first, last - round(1 / STEP))), last).astype(float)
+        bins = buffer.bins_between(max(0, min(first, last - round(1 / STEP))), last).astype(float)
         shown = slice(viewer.first, viewer.first + viewer.count)
-        end = (history.count - 1) / history.rate
+        end = (buffer.count - 1) / buffer.rate
         since = max(viewer.stamp, latest - LONGEST_TRACE)
         viewer.bins, viewer.stamp = last, latest
         return Traces(
@@ -133,7 +133,7 @@ def _caption(marker: Marker, engine: Engine) -> str:
 
 def last_seconds(engine: Engine) -> np.ndarray | None:
     """The latest filtered EEG, (`QUALITY_SECONDS`, bins, channels), or None if the run is shorter than that."""
-    buffer, per_second = engine.signal.history, round(1 / STEP)
+    buffer, per_second = engine.signal.buffer, round(1 / STEP)
     last = buffer.bins_before(buffer.count)
     if last < QUALITY_SECONDS * per_second:
         return None

@@ -160,14 +160,14 @@ def test_zero_and_minus_one_are_labels(loss):
 def test_a_reset_is_no_loss_even_where_zero_is_mapped_as_one():
     events = read((2, "31"), (2.01, "0"), (3, "20"), (3.01, "0"), (4, "0"), marker_map=MAP | {"0": MAP["30"]})
     assert [trial["onset"] for trial in of_type(events, "trial")] == [2, 4]
-    assert "resets of the trigger port: 2" in statuses(events)["markers_left_out"]
+    assert "resets of the trigger port (2)" in statuses(events)["markers_left_out"]
 
 
 def test_feedback_80_ms_apart_is_kept_or_counted():
     labels = ["31", "31", "31", "30", "30", "31", "31", "31"]
     events = read(*((2 + 0.08 * number, label) for number, label in enumerate(labels)))
     assert [trial["reward"] for trial in of_type(events, "trial")] == [1, 0, 0, 1, 1, 1]
-    assert "within 100 ms: 2" in statuses(events)["markers_left_out"]
+    assert "within 100 ms (2)" in statuses(events)["markers_left_out"]
     triggers = [Marker("31", START + sample / 250, sample) for sample in range(500, 700, 20)]
     assert len(of_type(drive(make_engine(decode=False), EEG, regular(EEG), triggers), "trial")) == 10
 
@@ -214,7 +214,7 @@ def test_a_feedback_that_names_the_choice_again_adds_no_stage():
 
 def test_a_choice_without_feedback_is_counted():
     told = statuses(read((1, "11"), (1.5, "21"), (2, "11"), (2.5, "20"), (3, "31")))
-    assert ('"stage"' in told["no_feedback"], "followed: 1" in told["markers_left_out"]) == (True, True)
+    assert ('"stage"' in told["no_feedback"], "followed (1)" in told["markers_left_out"]) == (True, True)
 
 
 def test_metadata_and_labels_reach_the_event():

@@ -48,6 +48,13 @@ def test_sound_stamps_are_left_alone(arrivals, order):
     np.testing.assert_array_equal(np.concatenate([batch.stamps for batch in batches]), TRUE[order])
 
 
+@pytest.mark.parametrize("seconds", [0.2, 0.5, 0.7, 1.5])
+@pytest.mark.parametrize("step", [-2, 2])
+def test_a_step_that_is_soon_taken_back_leaves_no_offset(step, seconds):
+    _, batches = stream(TRUE + step * (LATER & (506 + seconds > TRUE)))
+    assert batches[-1].stamps[-1] == pytest.approx(TRUE[-1])
+
+
 def test_a_clock_that_is_set_right_is_believed():
     _, batches = stream(TRUE + 0.4 * ~LATER)
     assert batches[-1].stamps[-1] == TRUE[-1]
