@@ -34,12 +34,12 @@ class Service:
             self._lock.acquire(timeout=0)
         except filelock.Timeout:
             raise InputError(f"Another rewp is using {data}. Stop it, or give another folder with --data.") from None
+        refuse_lost_database(self.folder)
         # Uploads are spooled beside the data, where they are private and there is room for them.
         self.folder.scratch.mkdir(exist_ok=True)
         tempfile.tempdir = str(self.folder.scratch)
         self.sockets: Counter[str] = Counter()
         """Open websockets, by session."""
-        refuse_lost_database(self.folder)
         self.store = Store(self.folder.database)
         clear_leftovers(self.folder, self.store)
         migrate(self.store, self.folder)

@@ -82,7 +82,7 @@ def clear_leftovers(folder: DataFolder, store: Store) -> None:
         listed = set(store.ids(kind))
         leftovers += [path for path in _own_folders(folder, kind) if path.name not in listed]
     for path in leftovers:
-        if folder.session(path.name).journal.exists():
+        if folder.session(path.name).journal.exists() or any(path.glob("disk-full-*")):
             log.warning("%s holds a session that was never stored. It is kept for you to rescue or remove.", path)
             continue
         try:

@@ -148,7 +148,8 @@ def _serve_calls(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the server ends its workers.
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            outcome = _attempt(*pipe.recv(), lambda done, step: pipe.send(("progress", (done, step))))
+            work, arguments = pipe.recv()
+            outcome = _attempt(work, arguments, lambda done, step: pipe.send(("progress", (done, step))))
             gc.collect()  # This closes any file that is still open, which Windows would refuse to delete.
             pipe.send(outcome)
 

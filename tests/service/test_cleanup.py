@@ -13,8 +13,10 @@ import httpx
 import psutil
 import pytest
 
+from rewp.common.errors import InputError
 from rewp.schema.limits import MAX_WORKERS
-from support.command import REWP, rewp
+from rewp.service.service import Service
+from support.command import REWP
 from support.sender import INGEST, Experiment
 from support.server import Server, until
 
@@ -27,21 +29,12 @@ def limit_files(server, size):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
-def test_leftovers_are_cleared_at_start_but_not_for_want_of_the_database(tmp_path):
-    with Server(tmp_path / "data") as server:
-        id = recorded(server)
-        server.kill()
-        folders = [f"{kind}/0123456789ab" for kind in ("sessions", "recordings", "reports", "exports")]
-        for folder in (*folders, "rewp-scratch/spool", "recordings/my own"):
-            (server.data / folder).mkdir(parents=True)
-            (server.data / folder / "run.eeg").write_bytes(b"EEG")
-        server.start()
-        assert [path.parent.name for path in server.data.rglob("run.eeg")] == ["my own"]
-        assert len(server.trials(id)) == 3
-
-    (server.data / "rewp.sqlite").unlink()
-    assert "Put the database back" in rewp("serve", "--data", server.data, "--port", 0, check=False).stderr
-    assert (server.data / "sessions" / id / "run-01.xdf").exists()
+def test_a_folder_that_has_lost_its_database_is_refused_and_not_cleared(tmp_path):
+    (recording := tmp_path / "sessions" / "0123456789ab" / "run-01.xdf").parent.mkdir(parents=True)
+    recording.write_bytes(b"EEG")
+    with pytest.raises(InputError, match="Put the database back"):
+        Service(tmp_path)
+    assert recording.exists()
 
 
 def test_a_deletion_that_leaves_files_fails_and_stays_listed(server, tmp_path):
@@ -92,22 +85,21 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-@pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_a_restart_on_a_full_disk_lets_room_be_made(tmp_path, ending):
+def test_a_restart_on_a_full_disk_lets_room_be_made(tmp_path):
+    """After a kill a session waits to be recovered. After a clean stop SQLite lacks the files that it works with."""
     (tmp_path / "data").mkdir()
     with small_disk(tmp_path / "data") as data, Server(data, token="secret") as server:
-        old = recorded(server, 20)
+        older = [recorded(server, 20) for _ in range(2)]
         last = Experiment(4).play(server, server.open(**INGEST))
-        getattr(server, ending)()
-        with pytest.raises(OSError, match="No space"):
-            (data / "filler").write_bytes(bytes(3 << 20))
-
-        server.start()
-        listed = [(state["id"], state["status"]) for state in server.call("GET", "/v1/sessions")]
-        assert listed == [(last, "stopped" if ending == "stop" else "interrupted"), (old, "stopped")]
-        server.call("DELETE", f"/v1/sessions/{old}")
-        assert server.act(last, "continue")["status"] == "running"
-        assert [trial["status"] for trial in server.trials(last)[:4]] == ["ok"] * 4
+        for end, status in ((server.kill, "interrupted"), (server.stop, "stopped")):
+            end()
+            with pytest.raises(OSError, match="No space"):
+                (data / f"filler-{status}").write_bytes(bytes(3 << 20))
+            server.start()
+            assert server.call("GET", "/v1/sessions")[0]["status"] == status
+            server.call("DELETE", f"/v1/sessions/{older.pop()}")
+            assert server.act(last, "continue")["status"] == "running"
+            assert [trial["status"] for trial in server.trials(last)] == ["ok"] * 4
 
 
 def test_a_log_that_nobody_reads_stops_neither_sessions_nor_requests(tmp_path):

@@ -13,16 +13,18 @@ from pathlib import Path
 
 import pytest
 
+from rewp import decode
 from rewp.schema.jobs import Output
 from rewp.service.storage.folder import DataFolder
 from rewp.service.storage.migrations import migrate
 from rewp.service.storage.store import FORMAT_VERSION, Store
-from support.command import decode
 from support.server import Server
 from support.signals import of_type
 
 ARCHIVE = Path(__file__).parent / "stored" / "format-1.tar.xz"
 REPLAY, WORDS, UPLOAD = "c6915c40cc58", "d4e1395f70e6", "10e81b757d84"
+LEFTOVERS = ["rewp-scratch/spool", *(f"{kind}/0123456789ab" for kind in ("sessions", "recordings", "reports"))]
+"""As that release left them after a kill in mid-upload, or a deletion that failed in silence."""
 
 
 def unpack(folder):
@@ -33,7 +35,11 @@ def unpack(folder):
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    with Server(unpack(tmp_path_factory.mktemp("released")) / "data") as server:
+    data = unpack(tmp_path_factory.mktemp("released")) / "data"
+    for folder in (*LEFTOVERS, "recordings/my own"):
+        (data / folder).mkdir(parents=True)
+        (data / folder / "left.eeg").write_bytes(b"EEG")
+    with Server(data) as server:
         server.served = json.loads((server.data.parent / "served.json").read_text(encoding="utf-8"))
         yield server
 
@@ -59,6 +65,10 @@ def test_all_that_the_release_served_is_served_again(released):
     assert released.call("GET", f"/v1/sessions/{REPLAY}/log")[-1]["message"] == "Gel added at FCz."
 
 
+def test_its_leftovers_are_cleared_but_not_the_users_own_files(released):
+    assert [path.parent.name for path in released.data.rglob("left.eeg")] == ["my own"]
+
+
 def test_its_word_task_goes_on_where_it_was(released):
     released.act(WORDS, "continue")
     item = released.act(WORDS, "next")
@@ -72,7 +82,8 @@ def test_its_recording_and_model_give_the_same_estimates(released):
     assert probabilities(of_type(again, "trial")) == pytest.approx(expected, abs=1e-4)
 
     markers, model = folder / "recordings" / UPLOAD / "markers.toml", folder.parent / "p01.rewp"
-    from_files = decode(folder / "sessions" / REPLAY / "run-01.xdf", "--markers", markers, "--model", model)
+    events = decode(folder / "sessions" / REPLAY / "run-01.xdf", markers, model=model)
+    from_files = of_type([event.model_dump() for event in events], "trial")
     assert probabilities(from_files) == pytest.approx(expected, abs=1e-4)
 
 

@@ -5,7 +5,7 @@ from json import dumps
 
 import pytest
 
-from support.command import decode
+from rewp import decode
 from support.server import marker_map
 from support.signals import of_type
 
@@ -17,7 +17,8 @@ def task(simulated, tmp_path_factory):
     """A map without rewards, and for each run its trials and a log that has the rewards on the task's own clock."""
     folder, runs = tmp_path_factory.mktemp("logs"), {}
     for run in ("run-1", "run-2"):
-        trials = decode(simulated / f"{run}.vhdr", "--markers", simulated / "markers.toml")
+        events = decode(simulated / f"{run}.vhdr", simulated / "markers.toml", model=simulated / "model.rewp")
+        trials = of_type([event.model_dump() for event in events], "trial")
         rows = [f"{t['onset'] + 81.5:.4f},{t['reward']:g},{'ab'[t['trial'] % 2]}\n" for t in trials]
         (log := folder / f"{run}.csv").write_text("".join(["fb.started,coins,colour\n", *rows]), encoding="utf-8")
         runs[run] = trials, log
