@@ -21,7 +21,7 @@ from .monitor import SignalMonitor
 from .reader import SENT_AGAIN, MarkerReader
 from .scheduler import PendingMarker, RunPosition, SampleScheduler, Steps
 from .signal import Signal
-from .timing import BREAK, LARGEST_STAMP
+from .timing import BREAK, LARGEST_STAMP, steps_back
 from .trials import Observer, TrialConsumers, follow, settle
 
 EEG_ENDED = "the EEG ended before this trial was complete"
@@ -132,9 +132,11 @@ class Engine:
         for marker in markers:
             self._schedule(marker, arrived)
         self._place_markers()
-        longest = int(LONGEST_APPEND * self.signal.rate)
-        for start in range(0, len(stamps), longest):
-            self._append(samples[start : start + longest], stamps[start : start + longest])
+        starts = {*range(0, len(stamps), int(LONGEST_APPEND * self.signal.rate))}
+        if self._unplaced:  # They must be placed on the old clock before it jumps back.
+            starts.update(steps_back(stamps))
+        for start, stop in itertools.pairwise([*sorted(starts), len(stamps)]):
+            self._append(samples[start:stop], stamps[start:stop])
         if not len(stamps):
             self._emit(self._scheduler.run(self.signal.count))
 

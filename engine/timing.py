@@ -49,6 +49,11 @@ class StampFit:
     """How late one stamp may be with nothing lost."""
 
 
+def steps_back(stamps: np.ndarray) -> list[int]:
+    """The rows whose stamps lie more than `BREAK` before the one in the row above."""
+    return (np.flatnonzero(stamps[1:] < stamps[:-1] - BREAK) + 1).tolist()
+
+
 class SampleClock:
     """Keeps the stamps of a run's latest samples, and converts between the two."""
 

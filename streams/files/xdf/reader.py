@@ -3,7 +3,9 @@
 import gzip
 import heapq
 import json
+import math
 import struct
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +20,7 @@ import numpy as np
 
 from ....common.errors import InputError
 from ....engine.marker import Marker
+from ....engine.timing import steps_back
 from ....schema.events import StatusEvent
 from ....schema.rigs import Rig
 from ...commands import COMMAND, Command
@@ -108,7 +111,9 @@ class XdfRecording:
         return [StatusEvent(code="file", message=f"{self.path.name}: {warning}") for warning in self._warnings]
 
     def _by_stamp(self) -> Iterator[Batch]:
-        waiting = deque(heapq.merge(*(_with_due_times(sent) for _, sent in self._sent), key=lambda entry: entry[0]))
+        steps = self._steps_back()
+        due = (_with_due_times(sent, steps) for _, sent in self._sent)
+        waiting = deque(heapq.merge(*due, key=lambda entry: entry[0]))
         pieces, left, length = _Pieces(self.layout), self.sample_count, batch_length(self.layout)
         pieces.notices = self._notices()
         for _, samples, stamps in self._read(self.eeg):
@@ -119,12 +124,23 @@ class XdfRecording:
                 pieces.add(samples[start : start + length], part)
                 left -= len(part)
                 if pieces.is_full or not left:
-                    while waiting and (not waiting[0][0] > part[-1] + 1 or not left):
-                        pieces.markers.append(waiting.popleft()[1])
-                    yield pieces.take()
+                    # Markers on a clock that stepped back come once the engine has seen the EEG's step.
+                    batch = pieces.take()
+                    done = self.sample_count - left
+                    clock = bisect_left(steps, done - len(batch.stamps))
+                    reached = math.inf if bisect_left(steps, done) > clock else np.fmax.reduce(batch.stamps) + 1
+                    while waiting and (not waiting[0][0] > (clock, reached) or not left):
+                        batch.markers.append(waiting.popleft()[1])
+                    yield batch
             if left <= 0:
                 return
         raise InputError(f"{self.path.name} changed while it was being read. Try again once it is complete.")
+
+    def _steps_back(self) -> list[int]:
+        """The samples at which the EEG's stamps step back. They matter only if those of some markers do too."""
+        if not any(steps_back(np.array([marker.stamp for marker in sent])) for _, sent in self._sent):
+            return []
+        return steps_back(np.concatenate([stamps for _, _, stamps in self._read(self.eeg)]))
 
     @cached_property
     def _sent(self) -> list[tuple[Stream, list[Marker]]]:
@@ -191,10 +207,17 @@ class _Pieces:
         self.count = 0
 
 
-def _with_due_times(markers: list[Marker]) -> Iterator[tuple[float, Marker]]:
-    """Markers keep their order, which shows where their clock stepped back. So each is due with any that follows it."""
-    due = np.fmin.accumulate([marker.stamp for marker in reversed(markers)])[::-1]
-    return zip(due.tolist(), markers, strict=True)
+def _with_due_times(markers: list[Marker], eeg_steps: list[int]) -> Iterator[tuple[tuple[int, float], Marker]]:
+    """Each marker, in the order sent, with the number of times that its clock has stepped back and when it is due.
+
+    Stamps that go back as often as the EEG's share its clock. Otherwise the markers were only sent out of order, and
+    each is due with any that follows it.
+    """
+    stamps = np.array([marker.stamp for marker in markers])
+    own_steps = steps_back(stamps)
+    parts = np.split(stamps, own_steps if len(own_steps) == len(eeg_steps) else [])
+    due = [(clock, at) for clock, part in enumerate(parts) for at in np.fmin.accumulate(part[::-1])[::-1].tolist()]
+    return zip(due, markers, strict=True)
 
 
 def _clock_notices(markers: list[Marker], start: float) -> list[StatusEvent]:

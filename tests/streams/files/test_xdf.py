@@ -12,13 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewp.common.errors import InputError
+from rewp.engine.engine import Engine
 from rewp.engine.marker import Marker
+from rewp.schema.events import settled_trials
 from rewp.schema.markers import MarkerFields
 from rewp.schema.rigs import Rig
 from rewp.streams.files import open_recording
 from rewp.streams.files.xdf import writer as xdf_writer
 from rewp.streams.files.xdf.chunks import BOUNDARY
 from rewp.streams.files.xdf.writer import XdfWriter, append
+from rewp.streams.record import play
 from rewp.streams.runs import open_runs
 from rewp.streams.source import Batch, Channel, Layout
 from support.recordings import (
@@ -107,6 +110,25 @@ def test_markers_on_an_unrelated_clock_are_reported(tmp_path):
     unfinished, clocks = read_all(write_xdf_chunks(tmp_path / "run.xdf", chunks)).notices
     assert "cut short" in unfinished.message
     assert "different clocks" in clocks.message
+
+
+@pytest.mark.parametrize("markers_too", [True, False])
+def test_after_a_clock_steps_back_no_trial_gets_the_eeg_of_another(tmp_path, markers_too):
+    times, onsets = np.arange(40 * RATE) / RATE, np.arange(1.1, 39, 2)
+    path = write_xdf_chunks(
+        tmp_path / "run.xdf",
+        [
+            xdf_header(1, "Amp", "EEG", RATE, NAMES, "float32"),
+            xdf_header(2, "Task", "Markers"),
+            xdf_samples(1, noise(len(times)), 100 + times - 9 * (times >= 17.8)),
+            xdf_samples(2, ["31"] * len(onsets), 100 + onsets - 9 * markers_too * (onsets >= 17.8)),
+        ],
+    )
+    engine = Engine(RATE, NAMES, {"31": MarkerFields(event="feedback")})
+    trials = settled_trials(play(engine, open_runs([path])))
+    expected = onsets if markers_too else onsets[onsets < 17.8]
+    assert [trial.sample / RATE for trial in trials if trial.status == "ok"] == pytest.approx(expected, abs=0.005)
+    assert len(trials) == len(onsets)
 
 
 def test_reading_goes_on_after_damage(tmp_path):
