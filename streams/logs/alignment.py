@@ -25,6 +25,8 @@ _CHANCE = 1e-3
 """A stretch is believed if this few like it are expected between unrelated times."""
 _MOST_SKIPPED = 100
 """Triggers in a row that may start no stretch before the search is given up."""
+_TRIGGER_JITTER = 0.01
+"""Seconds by which even the intervals of a fixed schedule vary, from rounding to samples at 100 Hz or more."""
 _FEWEST = 5
 """Pairs that a stretch after a step needs, where its intervals alone do not prove it."""
 
@@ -67,10 +69,12 @@ def align(triggers: np.ndarray, rows: np.ndarray, agree: Agreement) -> TimeAlign
         # Regular intervals prove nothing, but it is enough that all triggers fit the log in one way only.
         is_whole = not skipped and count == len(triggers) - start and 2 * count >= len(rows) - first_row
         is_whole &= count >= _FEWEST or count == len(triggers) == len(rows)
-        if len(best) == 1 and (is_whole or _is_beyond_chance(best[0], triggers, rows)):
+        if len(best) == 1 and (
+            _is_beyond_chance(best[0], triggers, rows) or (is_whole and _explains(best[0], triggers))
+        ):
             stretches.append(best[0])
             start, first_row, skipped = best[0].triggers[-1] + 1, best[0].rows[-1] + 1, 0
-        elif len(best) > 1 and count >= np.clip(len(triggers) - start, _FEWEST, 2 * _FIRST_LOOK):
+        elif len(best) > 1 and count >= min(len(triggers), 2 * _FIRST_LOOK):
             return TimeAlignment(stretches, ambiguous=True)
         else:
             start, skipped = start + 1, skipped + 1
@@ -131,6 +135,15 @@ def _is_beyond_chance(stretch: Stretch, triggers: np.ndarray, rows: np.ndarray) 
     # The last row has no interval after it.
     chances = np.clip((matches + 1) / len(rows), 0, 1)
     return bool(len(rows) * len(triggers) * np.prod(chances) < _CHANCE)
+
+
+def _explains(stretch: Stretch, triggers: np.ndarray) -> bool:
+    """Whether the rows account for what little the triggers' intervals vary. Those of another run do not."""
+    next_to = (np.diff(stretch.triggers) == 1) & (np.diff(stretch.rows) == 1)
+    if next_to.sum() < 2:
+        return True
+    variation = np.diff(triggers[stretch.triggers])[next_to].std()
+    return bool(variation < _TRIGGER_JITTER or np.diff(stretch.residuals)[next_to].std() < 0.7 * variation)
 
 
 def _nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
