@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
+from ..common.errors import InputError
+from ..common.tables import numbers
 from .conditions import COMPARISONS, column
 from .statistics import Numbers, least_squares, mean_and_error, mean_known, spans, standard_error, t_test
 from .unsupported import Unsupported
@@ -103,12 +105,15 @@ def _coded(columns: Sequence[pd.Series], by: str, ordered: bool) -> tuple[list[n
     found = pd.concat(texts).dropna().unique().tolist()
     if len(found) < 2:
         raise Unsupported(f"The column {by} has {'only one value' if found else 'no values'}, so it gives no contrast.")
-    numeric = np.isfinite(np.asarray(pd.to_numeric(found, errors="coerce"), float)).all()
+    try:
+        amounts = dict(zip(found, numbers(pd.Series(found, name=by)).tolist(), strict=True))
+    except InputError:
+        amounts = {}
     if len(found) > MAX_LEVELS:
-        if not numeric:
+        if not amounts:
             raise Unsupported(f"The column {by} has {len(found)} values. Give one with numbers or up to {MAX_LEVELS}.")
-        return [own.to_numpy(float, na_value=np.nan) for own in texts], []
-    levels = found if ordered else sorted(found, key=float if numeric else str.casefold)
+        return [own.map(amounts.get).to_numpy(float, na_value=np.nan) for own in texts], []
+    levels = found if ordered else sorted(found, key=amounts.__getitem__ if amounts else str.casefold)
     codes = {level: float(index) for index, level in enumerate(levels)}
     return [own.map(codes).to_numpy(float, na_value=np.nan) for own in texts], levels
 

@@ -1,8 +1,8 @@
 """A simulated BIDS study, from its folder to a contrast of the reward positivity, beside a plain MNE script.
 
 Both read 20 people's two days, filter, take the mastoid reference, cut and reject epochs, measure each trial, test the
-contrast, and write a trial table and a figure for each person and for the group. With `--ica`, both also remove ocular
-components. Each runs as a command of its own, so the times include start-up.
+contrast, and write a trial table and two figures for each person and for the group. With `--ica`, both also remove
+ocular components. Each runs as a command of its own, so the times include start-up.
 """
 
 import argparse
@@ -26,13 +26,17 @@ def plain_mne(folder, output, ica):
     from scipy import stats
 
     def draw(waves, path):
-        """Wins, losses and their difference in each frame."""
+        """Wins and losses with their difference, and then each of those by frame."""
+        figure, both = Figure(figsize=(10, 3.3)), sum(waves.values()) / len(waves)
+        for axes, curves in zip(figure.subplots(1, 2, sharey=True), (both.T, both[0] - both[1]), strict=True):
+            axes.plot(curves)
+        figure.savefig(path)
         figure = Figure(figsize=(10, 3.3))
         for axes, weights in zip(figure.subplots(1, 3, sharey=True), ([1, 0], [0, 1], [1, -1]), strict=True):
             for frame, pair in waves.items():
                 axes.plot(weights @ pair, label=frame)
-            axes.legend()
-        figure.savefig(path)
+        axes.legend()
+        figure.savefig(path.with_stem(f"{path.stem}-frames"))
 
     mne.set_log_level("error")
     tables, waves = [], {"gain": [], "loss": []}

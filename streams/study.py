@@ -309,7 +309,9 @@ def _rows(path: Path, key: str) -> dict[str, dict[str, str]]:
     if not path.is_file():
         return {}
     rows, table = {}, read_table(path, [key])
-    for line, row in table.iterrows():
+    for name in table:  # Such a table is often typed by hand, and `Patient` is no other group than `patient`.
+        table[name] = table[name].groupby(table[name].str.casefold()).transform("first")
+    for line, row in table.loc[table[key] != ""].iterrows():
         filled = {name: cell for name, cell in row.items() if name != key and cell.casefold() not in ("", "n/a")}
         cells = {table.attrs["names"][name]: cell for name, cell in filled.items()}
         if rows.setdefault(_key(_key(str(row[key]), "sub"), "ses"), cells) != cells:

@@ -16,8 +16,8 @@ VALUES_AT_ONCE = 1 << 20
 """How many values, over all channels, a filter takes at a time. In double precision they fill 8 MB."""
 HAMMING_CYCLES = 3.3
 """A Hamming-windowed filter lasts this many seconds for each 1 / Hz of its transition band, as in MNE."""
-OVERLAPS_PER_SEGMENT = 10
-"""A segment is at least this many times its overlap, so that at most a fifth of the EEG is filtered twice."""
+OVERLAPS_PER_SEGMENT = 20
+"""A segment is at least this many times its overlap, so that at most a tenth of the EEG is filtered twice."""
 
 
 @dataclass(frozen=True)

@@ -96,11 +96,16 @@ def panels(height: float, rows: int, columns: int, **options: Any) -> tuple[Figu
 
 
 def wave_panels(columns: int, measure: str) -> tuple[Figure, Any]:
-    """A row of axes for ERPs, with how they were measured beneath. Fixed margins make it twice as quick to draw."""
+    """A row of axes for ERPs, with how they were measured beneath.
+
+    A group draws these for each person, and fixed margins and few ticks halve the time that takes.
+    """
     figure = Figure(figsize=(WIDTH, 3.3))
     margins = {"left": 0.06, "right": 0.985, "top": 0.92, "bottom": 0.2, "wspace": 0.17}
     row = figure.subplots(1, columns, sharey=True, gridspec_kw=margins)
     row[0].set_ylabel("µV")
+    for axes in row:
+        axes.locator_params(nbins=4)
     figure.supxlabel(measure[:150], fontsize=8, color=FAINT)
     return figure, row
 
