@@ -233,6 +233,7 @@ class Engine:
         if marker.sample is None and not pending.given_up:
             vouches |= marker.stamp < self._last_marker_stamp - BREAK
             self._last_marker_stamp = marker.stamp
+            self._reader.look_ahead(marker, self.translator)
         steps = self._read(marker, pending, self.translator, vouches)
         if pending.given_up:
             self._scheduler.add(0, pending, steps)

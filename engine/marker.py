@@ -21,7 +21,7 @@ RECORDER_TYPES = (
 )
 """The words that BrainVision Recorder and converters put before a label."""
 
-_COUNTER = re.compile(r"^mk\d+=")
+_COUNTER_OR_COMMENT = re.compile(r"^(mk\d+=|comment[/,])+")
 _TYPE_AND_COMMA = re.compile(rf"^({'|'.join(RECORDER_TYPES)}),")
 _TYPE_THAT_REPEATS = re.compile(r"^(?:stim(?:ulus)?/(?=s\d+$)|response/(?=r\d+$)|toggle/(?=t\d+$)|optic/(?=o\d+$))")
 _WHOLE_NUMBER = re.compile(r"^\+?(-?)0*(\d+)(\.0*)?$")
@@ -51,5 +51,5 @@ def label_key(label: str) -> str:
     ('31', 'response/1')
     """
     bare = "".join(unicodedata.normalize("NFKC", label).split()).casefold()
-    bare = _TYPE_THAT_REPEATS.sub("", _TYPE_AND_COMMA.sub(r"\1/", _COUNTER.sub("", bare)))
+    bare = _TYPE_THAT_REPEATS.sub("", _TYPE_AND_COMMA.sub(r"\1/", _COUNTER_OR_COMMENT.sub("", bare)))
     return "/".join(_WHOLE_NUMBER.sub(r"\1\2", part) for part in bare.split("/"))

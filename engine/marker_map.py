@@ -1,6 +1,7 @@
 """Looking labels up in a marker map, and counting the markers that came and those that were left out."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
@@ -112,6 +113,12 @@ class Translator:
         label, given, _ = self._split(text)
         return _overlaid(self._meanings.get(self._look_up(label_key(label))), given)[0]
 
+    def feedback_code(self, label: str) -> int | None:
+        """The number in a trigger's label such as `S 31`, if the map makes that label a feedback."""
+        key = self._look_up(label_key(label)) if len(label) <= MAX_NAME else ""
+        code = re.fullmatch(r"(?:.*/)?[a-z]?(\d{1,9})", key)
+        return int(code[1]) if code and key in self._meanings and self._meanings[key].event == "feedback" else None
+
     def translate(self, marker: Marker) -> Translation:
         """The marker's meaning, if it has one and is no repeat, and a notice if something is wrong with it."""
         label, given, notice = self._split(marker.label)
@@ -172,14 +179,17 @@ class Translator:
     def _look_up(self, key: str) -> str:
         """A label such as `feedback/31` that the map lacks goes by the part that the map has, the last one first."""
         head, _, tail = key.rpartition("/")
-        candidates = (key, f"*/{tail}", tail, head) if head else (key, self._typed_keys.get(key, key))
+        kind, _, rest = key.partition("/")
+        untyped = rest if kind in RECORDER_TYPES else key
+        candidates = (key, f"*/{tail}", untyped, tail, head) if head else (key, self._typed_keys.get(key, key))
         return next((candidate for candidate in candidates if candidate in self._meanings), key)
 
     def _ambiguity(self, label: str, key: str) -> Notice | None:
         """Whether `key`, which the map has, also fits another label, as `1` fits `stimulus/1` and `response/1`."""
-        head, _, tail = label_key(label).rpartition("/")
-        if key != tail or key not in self._meanings or self._meanings[key].event == "ignore":
+        whole = label_key(label)
+        if not f"/{whole}".endswith(f"/{key}") or key not in self._meanings or self._meanings[key].event == "ignore":
             return None
+        head = whole.removesuffix(key).removesuffix("/")
         if head.isdigit():  # Of two numbers, one is usually a counter.
             if self._meanings.get(head, self._meanings[key]) == self._meanings[key]:
                 return None
@@ -189,7 +199,7 @@ class Translator:
         if len(sources) < len(RECORDER_TYPES):
             sources.setdefault(head, label[:MAX_NAME])
         kinds = sources.keys() - {""}
-        # A recorder's type, as in `Comment/31`, does not set a label apart from the bare code.
+        # A recorder's type, as in `Stimulus/31`, does not set a label apart from the bare code.
         if len(sources) < 2 or (len(kinds) == 1 and kinds <= set(RECORDER_TYPES) - {"response"}):
             return None
         spelling = self._seen.spellings[key]

@@ -1,6 +1,6 @@
 """Reading markers into trials, and telling the experimenter of each kind of marker that is left out."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +10,16 @@ from ..schema.limits import MAX_MARKERS_PER_SECOND, MAX_METADATA_COLUMNS
 from ..schema.markers import MarkerFields
 from .assembly import NO_FEEDBACK, TrialAssembler
 from .marker import Marker
-from .marker_map import HELD, RESET, TOO_CLOSE, UNREADABLE, Translator
+from .marker_map import HELD, HELD_WITHIN, RESET, RESETS, TOO_CLOSE, UNREADABLE, Translator
 
 FIRST_NOTICES, SECONDS_PER_NOTICE = 50, 10.0
 """So many different notices of one code are given at once. After that, there is one in so many seconds."""
 FLOOD = f"markers past {MAX_MARKERS_PER_SECOND} a second"
+TRANSITION = "codes that a trigger port passed through as its lines switched"
+LONGEST_TRANSITION = 0.0101
+"""Seconds. It is one sample at the lowest rate."""
+LONGEST_PULSE = 0.5
+"""Seconds for which a task may hold a code before it resets the port."""
 SENT_AGAIN = "triggers in samples that were sent twice"
 NO_TRIAL = "outcomes for which no feedback was waiting"
 LOST_TRIALS = (TOO_CLOSE, FLOOD, UNREADABLE)
@@ -42,15 +47,40 @@ class MarkerReader:
         self.left_out = left_out
         self._summarised = Counter[str]()
         self._columns: set[str] = set()
+        self._arrived: deque[Marker] = deque(maxlen=2)
+        self._transitions: set[Marker] = set()
         self._second = 0
         self._in_that_second = 0
         self._messages: set[str] = set()
         self._notices_of_code = Counter[str]()
         self._last_notice: dict[str, float] = {}
 
+    def look_ahead(self, marker: Marker, translator: Translator) -> None:
+        """See a marker as it arrives, to find the codes that a recorder noted while its port was still settling.
+
+        Such a code has some of the bits of the feedback that it leads to, or of the one that is being taken back.
+        """
+
+        def is_part(part: Marker, whole: Marker) -> bool:
+            some, full = translator.feedback_code(part.label), translator.feedback_code(whole.label)
+            return bool(some and full and some != full and some & full == some)
+
+        if self._arrived and 0 < (since := marker.stamp - self._arrived[-1].stamp) < HELD_WITHIN:
+            before, last = self._arrived[0], self._arrived[-1]
+            ends_pulse = marker.label in RESETS and last.stamp - before.stamp < LONGEST_PULSE
+            if is_part(marker, last):
+                self._transitions.add(marker)
+            elif since < LONGEST_TRANSITION and is_part(last, before if ends_pulse else marker):
+                self._transitions.add(last)
+        self._arrived.append(marker)
+
     def read(self, marker: Marker, stamp: float, translator: Translator) -> Reading:
         """Read a marker by the map that was in force when it arrived. Unlike its own, `stamp` is always a number."""
         reading = Reading()
+        if marker in self._transitions:
+            self._transitions.remove(marker)
+            self.left_out[TRANSITION] += 1
+            return reading
         fields, notice = translator.translate(marker)
         if notice:
             reading.notices += self._notify(*notice, stamp)

@@ -22,7 +22,7 @@ def trials(*markers, **options):
 
 
 @pytest.mark.parametrize(
-    "label", ["S 31", "S  31", "Stimulus/S 31", "mk7=S 31", "s31", " S 31\n", "feedback/S 31", "S 31/7"]
+    "label", ["S 31", "S  31", "Stimulus/S 31", "mk7=S 31", "s31", " S 31\n", "feedback/S 31", "S 31/7", "Comment,S 31"]
 )
 def test_spellings_of_a_label(label):
     assert trials((2, label), marker_map={"S 31": MAP["31"]})[0]["reward"] == 1
@@ -135,7 +135,9 @@ def test_labels_that_differ_in_the_source_stay_different(label, onsets):
     assert [(trial["onset"], trial["status"]) for trial in found] == [(onset, "ok") for onset in onsets]
 
 
-@pytest.mark.parametrize(("mapped", "sent"), [("1", "response/1"), ("Stimulus/1", "1"), ("1", "12/1")])
+@pytest.mark.parametrize(
+    ("mapped", "sent"), [("1", "response/1"), ("Stimulus/1", "1"), ("1", "12/1"), ("a/b", "Event/a/b")]
+)
 def test_a_part_is_enough_where_the_map_can_only_mean_one_label(mapped, sent):
     assert [trial["status"] for trial in trials((2, sent), (4, sent), marker_map={mapped: MAP["31"]})] == ["ok", "ok"]
 
@@ -170,6 +172,21 @@ def test_feedback_80_ms_apart_is_kept_or_counted():
     assert "within 100 ms (2)" in statuses(events)["markers_left_out"]
     triggers = [Marker("31", START + sample / 250, sample) for sample in range(500, 700, 20)]
     assert len(of_type(drive(make_engine(decode=False), EEG, regular(EEG), triggers), "trial")) == 10
+
+
+@pytest.mark.parametrize(
+    "markers",
+    [
+        [(1.996, "S 30"), (2, "S 31")],
+        [(2, "S 31"), (2.02, "S 30")],
+        [(1.996, "S 30"), (2, "S 31"), (2.2, "S 30"), (2.204, "0")],
+    ],
+    ids=["on the way up", "on the way down", "after a long pulse"],
+)
+def test_a_code_that_a_recorder_noted_while_its_port_settled_is_no_feedback(markers):
+    events = read(*markers, (4, "S 30"), (4.004, "0"), marker_map={"S 30": MAP["30"], "S 31": MAP["31"]})
+    assert [(trial["onset"], trial["reward"]) for trial in of_type(events, "trial")] == [(2, 1), (4, 0)]
+    assert "passed through" in statuses(events)["markers_left_out"]
 
 
 def test_a_held_trigger_counts_once_whatever_comes_between_its_repeats():
