@@ -77,12 +77,12 @@ def normal(auc):
     return Scores(separation * (noise - separation / 2), separation * (noise + separation / 2), False)
 
 
-def choose(scores, seed, wanted=True, options=OPTIONS, trials=None, **loop):
+def choose(scores, seed, wanted=True, options=OPTIONS, trials=None):
     """One round in a new session: whether it was right, whether it was wrong, and its showings."""
     random = Random(f"person {seed}")
     target = random.choice(options) if wanted else None
     task = TaskSettings(name="choose", options=options, seed=seed, trials=trials)
-    participant = ParticipantModel(task=task, **loop)
+    participant = ParticipantModel(task=task)
     while not (item := participant.next()).stop:
         participant.monitor(Trial(choice=item.proposal), scores.draw(item.proposal == target, random))
     decided = item.decision.option is not None
@@ -120,15 +120,6 @@ def by_auc(count):
 def preferences(random):
     first, second = random.sample(OPTIONS, 2)
     return [first] * CHANGE_AT + [second] * (AGENT_TRIALS - CHANGE_AT)
-
-
-def shams(sets, count):
-    header("Data", "Sham of the choose task", "Right", "Wrong")
-    for name, people in sets.items():
-        donor = [people[0].draw(at % 4 == 0, Random(at)) for at in range(1000)]
-        for label, loop in {"shuffled": {"loop": "shuffled"}, "yoked": {"loop": "yoked", "yoked": donor}}.items():
-            right, wrong, _ = rounds(people, count, **loop)
-            row(name, label, f"{right:.0%}", f"{wrong:.0%}")
 
 
 def agent(scores, seed, **loop):
@@ -182,11 +173,10 @@ def agents(sets, count):
             row(name, label, *(str(cell).replace("inf", "never") for cell in (first, f"{late:.0%}", again)))
 
 
-def main(count=400):
+def main(count=300):
     sets = {name: [held_out(person) for person in sorted((SHARED / "data" / name).glob("sub-*"))] for name in SETS}
     choosing(sets, count)
     by_auc(count)
-    shams(sets, count)
     agents(sets, count)
 
 

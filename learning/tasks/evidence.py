@@ -15,7 +15,7 @@ USUAL_RATIO, SEPARATION_LOG_SD = 1.15, 0.35
 """The median of d' over s. It is above 1 because calibration shrinks the decoder's claims."""
 WEAK_SEPARATION = 0.6
 """The median d' of a weak decoder that does carry information. Its evidence is squashed, so s says nothing of it."""
-P_NOISE, P_NOISE_IF_WEAK = 0.02, 0.3
+P_NOISE, P_NOISE_IF_WEAK = 0.02, 0.4
 """The chance that the evidence has nothing to do with the outcome."""
 OFFSET_SD, OFFSET_DEGREES = 0.18, 5
 """The shift of the scores since calibration, in standard deviations, follows Student's t with this scale."""
