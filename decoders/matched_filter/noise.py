@@ -93,7 +93,7 @@ class Noise:
         variances, rotation = np.linalg.eigh(whitened.T @ whitened)
         seen = variances > 1e-9 * variances[-1]
         axes = whitened @ (rotation[:, seen] / np.sqrt(variances[seen]))
-        mix = linalg.solve_triangular(root, axes, trans="T", lower=True, check_finite=False)
+        mix = linalg.solve_triangular(root.T, axes, lower=False, check_finite=False)
         by_channel = self._space @ np.tensordot(courses, mix.reshape(len(time), len(self._amplitudes), -1), (0, 0))
         return Features(time, self._space, mix, np.array([variances[seen], (by_channel**2).sum(axis=(0, 1))]))
 

@@ -27,7 +27,7 @@ def variability(features: Features, epochs: np.ndarray) -> np.ndarray:
     scales = np.sqrt(ratio) / (np.linalg.norm(centred, axis=1) + 1e-12)
     scaled = centred * scales[:, None]
     eigenvalues, axes = np.linalg.eigh(scaled.T @ scaled)
-    spikes = np.flatnonzero(eigenvalues > MARGIN * (1 + np.sqrt(ratio)) ** 2)[-MOST_PATTERNS:]
+    spikes = np.flatnonzero(eigenvalues > MARGIN * (1 + np.sqrt(ratio)) ** 2)[-MOST_PATTERNS:].tolist()
 
     patterns = np.zeros((MOST_PATTERNS, *epochs.shape[1:]))
     for pattern, spike in zip(patterns, spikes, strict=False):

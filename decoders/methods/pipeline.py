@@ -57,12 +57,12 @@ class PipelineMethod(Method):
     def new_classifier(self, channels: list[str]) -> Any:
         """An unfitted classifier. Its random steps are seeded, so that a model gives the same scores at each load."""
         classifier = self._plug_in
-        if inspect.isroutine(classifier) or inspect.isclass(classifier):
+        if inspect.isclass(classifier) or not hasattr(classifier, "fit"):
             wants_names = "channels" in inspect.signature(classifier).parameters
-            classifier = classifier(channels=channels) if wants_names else classifier()
-        classifier = clone(classifier)
-        unseeded = [key for key, value in classifier.get_params().items() if "random_state" in key and value is None]
-        return classifier.set_params(**dict.fromkeys(unseeded, 0))
+            classifier = self._plug_in(channels=channels) if wants_names else self._plug_in()
+        fresh: Any = clone(classifier)
+        unseeded = [key for key, value in fresh.get_params().items() if "random_state" in key and value is None]
+        return fresh.set_params(**dict.fromkeys(unseeded, 0))
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """The clean, labelled trials of a calibration, as a decoding method is given them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -38,10 +38,8 @@ class TrainingTrials:
 
     def subset(self, chosen: np.ndarray) -> Self:
         """The trials at these indices."""
-        columns = (getattr(self, field.name) for field in fields(self))
-        return type(self)(
-            *(each[chosen] if isinstance(each, np.ndarray) else [each[at] for at in chosen] for each in columns)
-        )
+        arrays = {name: column[chosen] for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+        return replace(self, backgrounds=[self.backgrounds[at] for at in chosen], **arrays)
 
     def sums(self, chosen: np.ndarray) -> SufficientStatistics:
         """The sums over the trials at these indices."""
