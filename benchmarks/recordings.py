@@ -3,8 +3,9 @@
     python benchmarks/recordings.py
     python benchmarks/recordings.py --minutes 600 --formats vhdr --no-peers
 
-The EEG is simulated, with 64 channels. Each measurement is a process of its own, start-up included, with its address
-space capped at 2 GB. The peer reads the same samples with MNE, pyxdf or pandas. Cells give CPU time and peak memory.
+The EEG is simulated, with 64 channels. Each measurement is a process of its own, with its address space capped at
+2 GB. The peer reads the same samples with MNE, pyxdf or pandas. Cells give CPU time and peak memory. Reading is the
+best of three and leaves out the imports, while `rewp decode` includes its start-up.
 """
 
 import argparse
@@ -29,15 +30,20 @@ from rewp.streams.simulator.files import write_simulation
 from rewp.streams.source import Batch
 
 WIDTH, CAP = 64, 2 << 30
-READ = "import sys; from rewp.streams.runs import open_runs; all(True for _ in open_runs(sys.argv[1:])[0].batches())"
+TIMED = """
+import sys, time
+import mne.io.brainvision, mne.io.edf, mne.io.eeglab, pandas, pyxdf, ftfy, h5py, pymatreader
+from rewp.streams.runs import open_runs
+path, began = sys.argv[1], time.process_time()
+{}
+print(time.process_time() - began)
+"""
+READ = "all(True for _ in open_runs([path])[0].batches())"
 MNE = (
-    "import sys, mne; raw = mne.io.read_raw(sys.argv[1], verbose='error');"
+    "raw = mne.io.read_raw(path, verbose='error');"
     "all(raw.get_data(start=at, stop=at + 4000).size for at in range(0, raw.n_times, 4000))"
 )
-PEERS = {
-    "xdf": "import sys, pyxdf; pyxdf.load_xdf(sys.argv[1])",
-    "csv": "import sys, pandas; all(len(part) for part in pandas.read_csv(sys.argv[1], chunksize=4000))",
-}
+PEERS = {"xdf": "pyxdf.load_xdf(path)", "csv": "pandas.read_csv(path)"}
 
 
 def seconds(source, count):
@@ -139,6 +145,12 @@ def measure(*command):
         return None if ended[1] else (ended[2].ru_utime + ended[2].ru_stime, peak / 2**20, output.read())
 
 
+def timed(statement, path):
+    """As `measure`, for the CPU time of one statement."""
+    results = [measure(sys.executable, "-c", TIMED.format(statement), path) for _ in range(3)]
+    return min((float(result[2]), result[1]) for result in results) if all(results) else None
+
+
 def main():
     writers = {
         "vhdr": write_vhdr,
@@ -157,7 +169,7 @@ def main():
     count, rewp = 60 * options.minutes, Path(sys.executable).with_name("rewp")
 
     def cell(result):
-        return f"{result[0]:,.1f} s, {result[1]:,.0f} MB" if result else "fails"
+        return f"{result[0]:,.2f} s, {result[1]:,.0f} MB" if result else "fails"
 
     print(f"{options.minutes} minutes of {WIDTH} channels at {options.rate} Hz, simulated.\n")
     print("| Format | Size | Reading | Peer | `rewp decode` | Trials (usable) |\n|-|-|-|-|-|-|")
@@ -169,8 +181,8 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, f"long_raw.{name}")
                 writers[name](path, open_recording(run), count)
-                read = measure(sys.executable, "-c", READ, path)
-                peer = "-" if options.no_peers else cell(measure(sys.executable, "-c", PEERS.get(name, MNE), path))
+                read = timed(READ, path)
+                peer = "-" if options.no_peers else cell(timed(PEERS.get(name, MNE), path))
                 decoded = measure(rewp, "decode", path, "--markers", markers, "--model", model)
                 events = map(json.loads, decoded[2].splitlines() if decoded else [])
                 usable = [event["status"] == "ok" for event in events if event["type"] == "trial"]

@@ -27,6 +27,8 @@ _MOST_SKIPPED = 100
 """Triggers in a row that may start no stretch before the search is given up."""
 _TRIGGER_JITTER = 0.01
 """Seconds by which even the intervals of a fixed schedule vary, from rounding to samples at 100 Hz or more."""
+_DURBIN_WATSON = 1.3
+"""That statistic is near 2 for residuals that are independent, and near 0 for those of a random walk."""
 _FEWEST = 5
 """Pairs that a stretch after a step needs, where its intervals alone do not prove it."""
 
@@ -69,9 +71,8 @@ def align(triggers: np.ndarray, rows: np.ndarray, agree: Agreement) -> TimeAlign
         # Regular intervals prove nothing, but it is enough that all triggers fit the log in one way only.
         is_whole = not skipped and count == len(triggers) - start and 2 * count >= len(rows) - first_row
         is_whole &= count >= _FEWEST or count == len(triggers) == len(rows)
-        if len(best) == 1 and (
-            _is_beyond_chance(best[0], triggers, rows) or (is_whole and _explains(best[0], triggers))
-        ):
+        fits = len(best) == 1 and _errs_by_jitter(best[0], triggers, rows)
+        if fits and (is_whole or _is_beyond_chance(best[0], triggers, rows)):
             stretches.append(best[0])
             start, first_row, skipped = best[0].triggers[-1] + 1, best[0].rows[-1] + 1, 0
         elif len(best) > 1 and count >= min(len(triggers), 2 * _FIRST_LOOK):
@@ -137,13 +138,18 @@ def _is_beyond_chance(stretch: Stretch, triggers: np.ndarray, rows: np.ndarray) 
     return bool(len(rows) * len(triggers) * np.prod(chances) < _CHANCE)
 
 
-def _explains(stretch: Stretch, triggers: np.ndarray) -> bool:
-    """Whether the rows account for what little the triggers' intervals vary. Those of another run do not."""
+def _errs_by_jitter(stretch: Stretch, triggers: np.ndarray, rows: np.ndarray) -> bool:
+    """Where intervals vary little, another run's log stays within the tolerance too. This tells it from the right one.
+
+    Its intervals differ from the triggers' by as much as either vary, and those errors add up instead of cancelling.
+    """
     next_to = (np.diff(stretch.triggers) == 1) & (np.diff(stretch.rows) == 1)
     if next_to.sum() < 2:
         return True
-    variation = np.diff(triggers[stretch.triggers])[next_to].std()
-    return bool(variation < _TRIGGER_JITTER or np.diff(stretch.residuals)[next_to].std() < 0.7 * variation)
+    variation = min(np.diff(times)[next_to].std() for times in (triggers[stretch.triggers], rows[stretch.rows]))
+    error = np.diff(stretch.residuals)[next_to].std()
+    errors_cancel = next_to.sum() >= 2 * _FIRST_LOOK and error**2 > _DURBIN_WATSON * stretch.error**2
+    return bool(variation < _TRIGGER_JITTER or error < 0.7 * variation or errors_cancel)
 
 
 def _nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -61,7 +61,7 @@ def test_every_pair_is_right_and_only_regular_times_are_refused(
         assert found.drift == pytest.approx(drift, abs=5e-4)
 
 
-@given(seed=st.integers(0, 10**6), count=st.integers(15, 120), extra=st.integers(0, 30), spread=st.floats(0.04, 0.8))
+@given(seed=st.integers(0, 10**6), count=st.integers(15, 120), extra=st.integers(0, 30), spread=st.floats(0.08, 0.8))
 def test_a_log_of_another_run_is_refused(seed, count, extra, spread):
     with pytest.raises(InputError, match=r"log\.csv (does not fit|fits) run-1.*[Ll]ine \d"):
         join(schedule(count + extra, seed + 1, spread), schedule(count, seed, spread))

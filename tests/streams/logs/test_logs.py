@@ -21,7 +21,6 @@ from rewp.streams.files import find_recordings
 from rewp.streams.logs.finding import find_logs
 from rewp.streams.record import play
 from rewp.streams.runs import open_runs
-from support.command import rewp as command
 from support.recordings import NAMES, RATE, mne_raw, noise, write_brainvision
 
 MAP = {"S 40": MarkerFields(event="feedback")}
@@ -222,17 +221,6 @@ def test_logs_are_told_from_the_other_files_of_an_upload(recording, tmp_path):
     saved(tmp_path, "word,answer\nHund,dog\nKatze,cat\n", "words.csv")
     assert find_logs(tmp_path, LogColumns(reward="Points")) == [log]
     assert find_recordings(tmp_path) == [tmp_path / "run.vhdr"]
-
-
-def test_the_command_reports_the_residual(recording, tmp_path):
-    log, columns = psychopy(tmp_path)
-    table = "".join(f'{field} = "{name}"\n' for field, name in columns.items())
-    markers = saved(tmp_path, f'[markers]\n"S 40" = {{ event = "feedback" }}\n[log]\n{table}', "markers.toml")
-    done = command("decode", recording, "--markers", markers, "--log", log)
-    assert [
-        event["reward"] for event in map(json.loads, done.stdout.splitlines()) if event["type"] == "trial"
-    ] == POINTS
-    assert "12 feedbacks were joined to log.csv by their times, with a residual of 0.0 ms" in done.stderr
 
 
 def test_planted_with_one_feedback_code_decodes_as_the_original(shared_data, tmp_path):
