@@ -3,6 +3,7 @@
 A confounded decoder still tells the outcomes apart, so it is not weak. But it is no evidence of reward processing.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,9 @@ from .patterns import EYES, REACH, SENSORY, named, pattern_evidence
 
 RARE = 1 / 3
 """An outcome that comes less often than this evokes a P300 by its rarity, as the target of an oddball task does."""
-P300_SITE, P300_ONSET = "CPz", 0.25
+P300_SITE, P300_ONSET, P300_SDS = "CPz", 0.25, 0.75
+"""Where the P300 is measured, from how many seconds on, and the standard errors by which the rare outcome must be
+the more positive. A P300 that a decoder can read nearly always passes this, and a small true effect seldom does."""
 
 ADVICE = {
     SURPRISE: "One outcome is rarer or less expected than the other, and the P300 follows surprise whatever its sign. "
@@ -102,7 +105,8 @@ def like_an_oddball(
         site[reference] -= 1 / len(reference)
     waves, late = epochs @ site, times >= P300_ONSET
     amplitudes = waves[:, late].mean(axis=1) - waves[:, times < 0].mean(axis=1) if late.any() else waves[:, -1]
-    return bool((0.5 - wins) * (centred(positive, groups) @ amplitudes) > 0)
+    rarity, amplitudes = math.copysign(1, 0.5 - wins) * centred(positive, groups), centred(amplitudes, groups)
+    return bool(rarity @ amplitudes > P300_SDS * np.linalg.norm(rarity) * amplitudes.std())
 
 
 def qualification(confounds: Sequence[str]) -> str:
