@@ -34,6 +34,11 @@ def _short_unless_json(text: str) -> str:
     return text
 
 
+def _unquoted(given: object) -> object:
+    return {"1": 1, "+1": 1, "-1": -1}.get(given.strip(), given) if isinstance(given, str) else given
+
+
+Sign = Annotated[Literal[1, -1], BeforeValidator(_unquoted)]
 Amount = Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 Metadata = Annotated[
     dict[Name, StrictBool | StrictInt | float | Annotated[str, Field(max_length=MAX_METADATA_TEXT)]],
@@ -56,7 +61,7 @@ class MarkerFields(RequestModel):
     """The task's own name for the trial. An `outcome` finds its feedback by it."""
     rt: Annotated[float, Field(ge=0)] | None = None
     """Response time in seconds. By default, from the `trial` or `stage` marker to the `choice` marker."""
-    valence: Literal[1, -1] | None = None
+    valence: Sign | None = None
     """Whether the feedback was better (1) or worse (-1) than expected. It overrules what rewp would derive."""
     expected: Amount | None = None
     """The expected reward. It overrules the learner's."""

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from .base import Name, RequestModel, ResponseModel
 from .limits import MAX_STREAM_CHANNELS
+from .markers import Sign
 
 ChannelKind = Literal["eeg", "eog", "trigger", "photodiode", "other"]
 Names = Annotated[list[Name], Field(max_length=MAX_STREAM_CHANNELS)]
@@ -33,7 +34,7 @@ class Rig(RequestModel):
     """By default, the declared unit, checked against the size of the signal."""
     scale: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
     """What each value is multiplied by to give `unit`, or microvolts. It is for a source that sends ADC counts."""
-    polarity: Literal[1, -1] | None = None
+    polarity: Sign | None = None
     """-1 for EEG that is upside down, and 1 for EEG that is not. By default the blinks decide."""
     triggers: Names | None = None
     """The channels whose codes become markers. By default, every trigger channel."""

@@ -94,8 +94,10 @@ def test_a_rig_file_reads_as_windows_saves_it(tmp_path):
 
 def test_a_rig_file_reads_as_people_type_it(tmp_path):
     path = tmp_path / "rig.toml"
-    path.write_bytes('[Rig]\rUnit\u00a0= “Millivolts”\rclock = "Unix"\rkinds = { EX1 = "EOG" }'.encode())
-    assert read_rig(str(path)) == Rig(unit="mV", clock="unix", kinds={"EX1": "eog"})
+    path.write_bytes(
+        '[Rig]\rUnit\u00a0= “Millivolts”\rclock = "Unix"\rpolarity = "-1"\rkinds = { EX1 = "EOG" }'.encode()
+    )
+    assert read_rig(str(path)) == Rig(unit="mV", clock="unix", polarity=-1, kinds={"EX1": "eog"})
 
 
 @pytest.mark.parametrize(
