@@ -125,7 +125,7 @@ def parse_rows(
     first = next(pieces, "")
     try:
         # The empty line keeps pandas from taking a long first row as the measure of the others.
-        with pd.read_csv(
+        chunks: Any = pd.read_csv(
             _PieceReader(chain(["\n", first], pieces)),
             sep=header.separator,
             names=range(len(header.names) + spare),
@@ -135,7 +135,8 @@ def parse_rows(
             low_memory=False,
             chunksize=rows_at_once,
             **options,
-        ) as chunks:
+        )
+        with chunks:
             for rows in chunks:
                 rows.index += header.line
                 yield rows

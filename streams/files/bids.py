@@ -169,10 +169,8 @@ def _lend_fields(recording: GridRecording, places: np.ndarray, fields: list[dict
 def _label_column(table: "pd.DataFrame") -> str | None:
     """The likeliest column to say what the events are, among those whose values repeat."""
     keys = [key for key in table if key not in (*_TIME_COLUMNS, *MARKER_FIELDS, "response_time") and all(table[key])]
-    likely = (key for pattern in _LIKE_A_LABEL for key in keys if re.search(pattern, key))
-    return next(
-        (key for key in likely if table[key].nunique() <= max(2, len(table) / 2) or re.search("code|trig", key)), None
-    )
+    keys = [key for key in keys if len(set(table[key])) <= max(2, len(table) / 2) or re.search(_LIKE_A_LABEL[0], key)]
+    return next((key for pattern in _LIKE_A_LABEL for key in keys if re.search(pattern, key)), None)
 
 
 def _apply_channels(recording: GridRecording, table: "pd.DataFrame") -> None:

@@ -92,7 +92,7 @@ def _longest(triggers: np.ndarray, rows: np.ndarray, start: int, first_row: int,
     for row in first_row + np.flatnonzero(hits >= max(hits.max() - 2, min(2, len(ahead) - 1))):
         if len(rows) - row < most:
             break
-        found.append(_follow(triggers, rows, start, row, tolerance))
+        found.append(_follow(triggers, rows, start, int(row), tolerance))
         most = max(most, len(found[-1].rows))
     longest = sorted((stretch for stretch in found if len(stretch.rows) == most), key=lambda stretch: stretch.error)
     return [stretch for stretch in longest if stretch.error <= 3 * longest[0].error + 0.001]

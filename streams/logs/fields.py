@@ -54,7 +54,7 @@ def name_columns(table: "pd.DataFrame", columns: LogColumns | None) -> Named:
     if not columns and "rt" not in table:
         by_name["rt"] = "response_time"  # The name in BIDS.
     found = {field: [key] for field, key in by_name.items() if key in table and key not in taken}
-    named = {field: keys for field, keys in found.items() if _could_hold(table[keys[0]], field)} | given
+    named = {field: keys for field, keys in found.items() if _could_hold(table.loc[:, keys[0]], field)} | given
     return {field: keys for field, keys in named.items() if keys}
 
 
@@ -72,7 +72,7 @@ def row_fields(table: "pd.DataFrame", named: Named) -> list[dict[str, Any]]:
         values["choice"] = list(map(_chosen, table.index, values["choice"], offered, missing))
 
     used = {key for field in MARKER_FIELDS for key in named.get(field, ())}
-    own = {table.attrs["names"][key]: _typed(table[key]) for key in table if key not in used}
+    own = {table.attrs["names"][key]: _typed(table.loc[:, key]) for key in table if key not in used}
     own = {name: cells for name, cells in own.items() if any(cell is not None for cell in cells)}
     if len(own) > MAX_METADATA_COLUMNS:
         raise InputError(f"It has {len(own)} columns of its own, and the limit is {MAX_METADATA_COLUMNS}. Remove some.")

@@ -64,11 +64,11 @@ def read_log(path: Path, columns: LogColumns | None = None, feedbacks: int = 0) 
 
 def _feedback_rows(table: "pd.DataFrame", named: Named, where: dict[str, str | bool], feedbacks: int) -> np.ndarray:
     filled = ~table.apply(is_missing).astype(bool)
-    rows = filled[named.get("onset", [])].to_numpy().all(axis=1)
+    rows = np.asarray(filled.loc[:, named.get("onset", [])].all(axis=1))
     for name, value in where.items():
         rows = rows & (table[column_key(name)].map(_plain) == _plain(str(value))).to_numpy()
     keys = [key for field in MARKER_FIELDS for key in named.get(field, ())]
-    with_outcome = rows & filled[named.get("reward", keys)].to_numpy().any(axis=1)
+    with_outcome = rows & np.asarray(filled.loc[:, named.get("reward", keys)].any(axis=1))
     count = with_outcome.sum()
     if where or not count:
         return rows
@@ -91,7 +91,7 @@ def _with_earlier_values(table: "pd.DataFrame", chosen: np.ndarray, named: Named
     trial = chosen.cumsum() - chosen
     for key in (key for field in MARKER_FIELDS for key in named.get(field, ())):
         if is_missing(rows[key]).all():
-            latest = table[key].mask(is_missing(table[key])).groupby(trial).ffill().loc[chosen]
+            latest = table[key].mask(is_missing(table.loc[:, key])).groupby(trial).ffill().loc[chosen]
             # Values before only a few feedbacks are of other trials, such as those of a practice block.
             rows[key] = latest.fillna("") if latest.notna().mean() >= 0.5 else ""
     return rows

@@ -68,7 +68,7 @@ class AnnotatedRecording:
         self.layout, self.sample_count, self.rig = recording.layout, recording.sample_count, recording.rig
         self._recording, self._notice = recording, notice
         self._by_number = {row[0].number: row for row in rows if row[0].number is not None}
-        self._by_sample = {row[0].marker.sample: row for row in rows if row[0].number is None}
+        self._by_sample = {row[0].marker.sample or 0: row for row in rows if row[0].number is None}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._recording, name)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mne.io.edf.edf import RawBDF, RawEDF
@@ -57,7 +58,8 @@ def read(path: Path, within: Path | None) -> GridRecording:
     # range, and wrong for codes that an exporter scaled.
     stim = [s.name for s in signals if _TRIGGER.fullmatch(s.name) and (s.lowest < -1 if is_bdf else s.length != length)]
     excluded = [signal.name for signal in listed if signal not in signals]
-    raw = (_Bdf if is_bdf else _Edf)(path, stim_channel=stim, exclude=excluded, encoding="latin-1", verbose="error")
+    options: dict[str, Any] = {"stim_channel": stim, "exclude": excluded, "encoding": "latin-1"}
+    raw = (_Bdf if is_bdf else _Edf)(path, **options, verbose="error")
 
     channels = {at: _channel(signal, length) for at, signal in enumerate(signals)}
     recording = samples_of(raw, path, channels, raw._raw_extras[0]["units"], record=length)
@@ -65,7 +67,8 @@ def read(path: Path, within: Path | None) -> GridRecording:
     if records < declared:
         recording.warnings.append(f"It is cut short, with {records} of its {declared} records. {READ_AS_FAR}")
 
-    annotations = [(*span, decode(text.encode("latin-1"))) for *span, text in in_samples(raw.all_annotations, raw)]
+    found = in_samples(raw.all_annotations, raw)
+    annotations = [(place, size, decode(text.encode("latin-1"))) for place, size, text in found]
     if fixed[195:197] == "+D":
         starts = _record_starts(path, listed, records, 3 if is_bdf else 2) * recording.layout.rate
         pauses = np.diff(starts) - length

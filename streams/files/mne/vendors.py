@@ -60,8 +60,8 @@ def _neuroscan(path: Path) -> mne.io.BaseRaw:
             values = np.fromfile(file, "<i4", 1 << 14)
         # Read as 32 bits, a pair of 16-bit samples moves by 2**16 for each count that the second of them moves.
         steps = np.abs(values[count:].astype(float) - values[:-count])
-        bits = 32 if np.median(steps) < 2**15 else 16
-        return mne.io.read_raw_cnt(path, data_format=f"int{bits}", recompute_n_samples=True, verbose="error")
+        form = "int32" if np.median(steps) < 2**15 else "int16"
+        return mne.io.read_raw_cnt(path, data_format=form, recompute_n_samples=True, verbose="error")
 
 
 def _is_riff(path: Path) -> bool:

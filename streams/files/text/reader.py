@@ -54,7 +54,7 @@ def read(path: Path, within: Path | None) -> GridRecording:
 
     stamps = in_seconds(np.concatenate([[], *scan.stamps]))
     found = timing(layout, stamps, np.concatenate([np.empty(0, np.uint8), *scan.counters]))
-    marks = [(at + round(late * found.rate), label) for at, late, label in scan.marks]
+    marks = [(float(at + round(late * found.rate)), label) for at, late, label in scan.marks]
     started = datetime.fromtimestamp(stamps[0], UTC) if len(stamps) and 1e9 < stamps[0] < 4e9 else None
     described = Layout(found.rate, tuple(layout.signals.values()))
     warnings += found.warnings
