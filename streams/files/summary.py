@@ -20,7 +20,7 @@ _PAUSE = 0.35
 
 
 def summarise(recording: FileRecording, rig: str | Rig | None = None) -> dict[str, Any]:
-    """Trigger channels, and those that the file calls auxiliary, are listed apart from the other channels."""
+    """What `rewp inspect --json` prints. Trigger channels, and those that the file calls auxiliary, stand apart."""
     layout, rig = recording.layout, rig or recording.rig
     conditioner, tally = Conditioner(layout, rig, check=False), _Tally(len(layout.channels))
     problems = dict.fromkeys(list(recording.shared_labels.values())[:1])
@@ -75,6 +75,8 @@ def _rounded(value: float, digits: int) -> float | None:
 
 
 class _Tally:
+    """Running sums over a recording's batches, which give each channel's SD and the breaks in the stamps."""
+
     def __init__(self, width: int) -> None:
         self.start = self._last = np.nan
         self.breaks: list[float] = []

@@ -38,11 +38,13 @@ class Chunk:
 
 
 def framed(tag: Tag, stream: int | None, content: bytes) -> bytes:
+    """A whole chunk: its length, its tag, its stream's number if it has one, and its content."""
     head = struct.pack("<H", tag) + (b"" if stream is None else struct.pack("<I", stream))
     return counted(len(head) + len(content)) + head + content
 
 
 def counted(number: int) -> bytes:
+    """A number of variable width, which its first byte gives."""
     return struct.pack("<BB", 1, number) if number < 256 else struct.pack("<BI", 4, number)
 
 
@@ -105,6 +107,7 @@ def read_numbers(content: memoryview, row: np.dtype) -> tuple[np.ndarray, np.nda
 
 
 def read_strings(content: memoryview, width: int) -> Iterator[tuple[float | None, list[str]]]:
+    """Each sample of a chunk of text: its stamp, if it has one, and a value for each of `width` channels."""
     count, at = read_count(content, 0)
     for _ in range(count):
         stamp = struct.unpack_from("<d", content, at + 1)[0] if content[at] else None

@@ -24,6 +24,7 @@ from ....engine.timing import steps_back
 from ....schema.events import StatusEvent
 from ....schema.rigs import Rig
 from ...commands import COMMAND, Command
+from ...conditioning.triggers import TriggerDecoder
 from ...labels import marker_label
 from ...source import Batch, Channel, Layout
 from ..grid import READ_AS_FAR, batch_length
@@ -35,6 +36,8 @@ from .streams import Stream, parse_xml
 
 _OTHER_CLOCK = 86_400.0
 """Markers this many seconds from the EEG are on another clock."""
+_PORT_SAMPLES_A_SECOND = 20
+"""More than any task sends markers, and fewer than any port is sampled at."""
 _MEASURED_SECONDS = 30
 """The stretch at the start on which the stamps are compared with the declared rate."""
 
@@ -146,18 +149,23 @@ class XdfRecording:
     def _sent(self) -> list[tuple[Stream, list[Marker]]]:
         """Each marker stream with its markers."""
         markers: dict[int, list[Marker]] = defaultdict(list)
-        standing: dict[int, np.ndarray] = {}
+        ports = {
+            stream.number: [TriggerDecoder(each.name, stream.rate, None, None) for each in stream.layout.channels]
+            for stream in filter(self._is_port, self.markers)
+        }
         for stream, samples, stamps in self._read(self.markers):
-            if stream.rate and stream.format != "string" and len(stamps):
-                # A trigger port sampled as a stream of its own: only a change to a new code is a marker.
-                before = np.concatenate([standing.get(stream.number, samples[:1] * 0), samples[:-1]])
-                standing[stream.number] = samples[-1:]
-                onsets = (samples != before).any(axis=1) & (samples > 0).any(axis=1)
-                samples, stamps = samples[onsets], stamps[onsets]
-            names = [channel.name for channel in stream.described]
-            labels = [marker_label(values, names) for values in samples.tolist()]
-            markers[stream.number] += (marker for marker in map(Marker, labels, stamps.tolist()) if marker.label)
+            if stream.number in ports:
+                found = _port_markers(stream, ports[stream.number], samples, stamps)
+            else:
+                names = [channel.name for channel in stream.described]
+                found = map(Marker, [marker_label(values, names) for values in samples.tolist()], stamps.tolist())
+            markers[stream.number] += (marker for marker in found if marker.label)
         return [(stream, markers[stream.number]) for stream in self.markers]
+
+    def _is_port(self, stream: Stream) -> bool:
+        """Whether a stream samples a trigger port. A task that only declares a rate sends far fewer samples."""
+        seconds = self.sample_count / self.layout.rate
+        return stream.format != "string" and stream.rate > 0 and stream.count > _PORT_SAMPLES_A_SECOND * seconds
 
     def _read(self, streams: list[Stream]) -> Iterator[tuple[Stream, np.ndarray, np.ndarray]]:
         wanted, previous = {stream.number: stream for stream in streams}, defaultdict(float)
@@ -205,6 +213,18 @@ class _Pieces:
         self.markers: list[Marker] = []
         self.notices: list[StatusEvent] = []
         self.count = 0
+
+
+def _port_markers(
+    stream: Stream, decoders: list[TriggerDecoder], samples: np.ndarray, stamps: np.ndarray
+) -> list[Marker]:
+    """The codes that start in a chunk of a sampled trigger port. Of several channels, each puts its name first."""
+    markers = []
+    for at, (channel, decoder) in enumerate(zip(stream.layout.channels, decoders, strict=True)):
+        decoder.decode(samples[:, at], stamps, decoded := Batch.of())
+        prefix = f"{channel.name or f'channel {at + 1}'}/" if stream.width > 1 else ""
+        markers += (Marker(prefix + each.label, each.stamp, None, each.whole_port) for each in decoded.markers)
+    return sorted(markers, key=lambda marker: marker.stamp)
 
 
 def _with_due_times(markers: list[Marker], eeg_steps: list[int]) -> Iterator[tuple[tuple[int, float], Marker]]:

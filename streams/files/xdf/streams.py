@@ -38,7 +38,7 @@ class _Line:
 
 
 def _fit(measured: np.ndarray) -> _Line:
-    """Medians, since a busy network spoils single measurements."""
+    """Fit a line to (position, time, offset) rows by medians, since a busy network spoils single measurements."""
     positions, times, offsets = measured.T
     lag = len(times) // 2
     spans = times[lag:] - times[: len(times) - lag]
@@ -49,6 +49,8 @@ def _fit(measured: np.ndarray) -> _Line:
 
 @dataclass
 class Stream:
+    """One stream's header, with what a first pass over the file found of its samples and its clock."""
+
     number: int
     name: str
     type: str
@@ -111,7 +113,7 @@ class Stream:
         return [_fit(part) for part in np.split(measured[sound], resets) if len(part)]
 
     def synchronised(self, stamps: np.ndarray, position: int) -> np.ndarray:
-        """On the recorder's clock. A reset repeats old stamps, so their place in the file tells which clock it was."""
+        """Put stamps on the recorder's clock. A reset repeats old stamps, so the chunk's place tells which they are."""
         if not self._lines:
             return stamps
         after = bisect(self._lines, position, key=lambda line: line.last_position)

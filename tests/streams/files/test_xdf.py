@@ -95,14 +95,15 @@ def test_numeric_marker_streams(tmp_path):
     chunks = [
         *eeg_stream(1),
         xdf_header(2, "Port", "Trigger", 100, form="float32"),
-        xdf_samples(2, [[0], [31], [31], [0], [31]], [1, 1.01, 1.02, 1.03, 1.04]),
-        xdf_header(3, "PsychoPy", "Markers", form="float32"),
+        # The port's lines switch unevenly, so that it shows 15 for one sample on its way to 31.
+        xdf_samples(2, np.repeat([0, 15, 31, 0, 31, 0], [100, 1, 5, 14, 5, 75])[:, None], np.arange(200) / 100),
+        xdf_header(3, "PsychoPy", "Markers", 100, form="float32"),
         xdf_samples(3, [[7], [7]], [0.5, 0.7]),
         xdf_header(4, "Mouse", "Position", form="float32"),
         xdf_samples(4, [[640]], [0.6]),
     ]
     markers = read_all(write_xdf_chunks(tmp_path / "run.xdf", chunks)).markers
-    assert markers == [Marker("7", 0.5), Marker("7", 0.7), Marker("31", 1.01), Marker("31", 1.04)]
+    assert markers == [Marker("7", 0.5), Marker("7", 0.7), Marker("31", 1.01), Marker("31", 1.2)]
 
 
 def test_markers_on_an_unrelated_clock_are_reported(tmp_path):
