@@ -31,12 +31,12 @@ from rewp.streams.source import Batch
 
 WIDTH, CAP = 64, 2 << 30
 TIMED = """
-import sys, time
+import os, sys
 import mne.io.brainvision, mne.io.edf, mne.io.eeglab, pandas, pyxdf, ftfy, h5py, pymatreader
 from rewp.streams.runs import open_runs
-path, began = sys.argv[1], time.process_time()
+path, began = sys.argv[1], sum(os.times()[:4])
 {}
-print(time.process_time() - began)
+print(sum(os.times()[:4]) - began)
 """
 READ = "all(True for _ in open_runs([path])[0].batches())"
 MNE = (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.tables import check_width, numbers, parse_rows, times
+from ....common.tables import check_width, is_missing, numbers, parse_rows, times
 from ....common.text import open_text
 from ...source import Layout
 from ..grid import READ_AS_FAR, GridRecording
@@ -107,9 +107,10 @@ class _Scan:
         unnamed = rows.iloc[:, width:].dropna(axis=1, how="all")
         # A fraction past the named columns is no marker, but a sign that the row's cells have shifted.
         check_width(unnamed.select_dtypes("number") % 1 > 0 if layout.late_markers else unnamed.notna(), layout.header)
-        key = layout.time if layout.counter is None else layout.counter
-        if rows[key].hasnans:  # Such rows are empty, or hold units or remarks.
-            rows = rows.loc[rows[key].notna()]
+        key = rows.loc[:, layout.time if layout.counter is None else layout.counter]
+        is_blank = key.isna() if key.dtype.kind in "if" else is_missing(key.fillna("").astype(str).str.strip())
+        if is_blank.any():  # Such rows are empty, or hold units or remarks.
+            rows = rows.loc[~is_blank]
 
         is_sample = self._add_samples(rows)
         stamps = np.zeros(len(rows)) if layout.time is None else times(self._column(rows, layout.time))

@@ -20,6 +20,8 @@ SAVED_AS = {
     "title and empty rows": lambda text: ("Müller, day 2\n\n" + text.replace("\n", "\n,,,,,\n\n", 3)).encode("cp1252"),
     "a stray quote in the title": lambda text: ('"At the time of day 2 we had a lot to do\n' + text).encode(),
     "spaces in the header": lambda text: text.replace(",", " , ", 5).encode(),
+    "a line of spaces": lambda text: text.replace("\n", "\n   \n", 2).encode(),
+    "a row of units": lambda text: text.replace("\n", "\n,uV,uV,uV,uV,code\n", 1).encode(),
     "remarks": lambda text: text.replace("\n", ",fine\n").encode(),
     "upper case": lambda text: text.replace("timestamps", " TimeStamps ").replace("Marker", "MARKER").encode(),
     "pandas index": lambda text: "\n".join(f"{at or ''},{row}" for at, row in enumerate(text.splitlines())).encode(),
