@@ -10,6 +10,7 @@ import mne
 import pyxdf
 from playwright.sync_api import expect
 
+from rewp.analysis.report import style
 from support.amplifier import noise
 from support.browser import (
     box,
@@ -92,7 +93,10 @@ def test_from_an_upload_to_a_model_a_correction_and_deletion(open_page, server, 
     expect(page.get_by_text("This model beats chance")).to_be_visible()
     page.snap("calibrated")
     calibrated = client.models()[0]
-    assert client.upload_model(download(page, "Model file")).quality == calibrated.quality
+    click(page, "Calibrate")
+    until(lambda: client.models()[0].name == "p01 (2)")
+    stored = client.models()[0]
+    assert client.upload_model(download(page, "Model file")).quality == stored.quality
 
     # A stray click is shown, is used by nothing, and can be discarded.
     click(page, "Markers", "tab")
@@ -267,6 +271,8 @@ def test_switching_to_a_new_model_mid_session_and_then_a_report(open_page, serve
     assert "p02" in html.name and YEAR in html.name
     assert "p02" in html.read_text(encoding="utf-8")
     assert rows(download(page, re.compile(r"\.csv$")))
+    colours = "names => names.map((name) => getComputedStyle(document.body).getPropertyValue(name))"
+    assert page.evaluate(colours, ["--win", "--loss"]) == [style.WIN, style.LOSS]
 
 
 def test_only_the_channels_in_view_are_sent_and_only_while_they_are(open_page, server, client):
