@@ -141,7 +141,8 @@ class _Scan:
         if layout.filled_in is not None:
             values[numbers(self._column(rows, layout.filled_in)) > 0] = np.nan
         if layout.counter is not None:
-            self.counters.append(numbers(self._column(rows, layout.counter))[is_sample].astype(int).astype(np.uint8))
+            counts = np.nan_to_num(numbers(self._column(rows, layout.counter))[is_sample], posinf=0, neginf=0)
+            self.counters.append((counts % 256).astype(np.uint8))
         if is_sample.any():
             self.samples.add(values if is_sample.all() else values[is_sample])
         return is_sample
