@@ -9,7 +9,10 @@ const GET_TIMEOUT_MS = 15_000;
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** A failed call, with a message that is fit to show to a user. `status` is the HTTP status, or 0 if the service did not answer. */
+/**
+ * A failed call, with a message that is fit to show to a user. `status` is the HTTP status, or 0 if the service did not
+ * answer.
+ */
 export class ServiceError extends Error {
   constructor(message, status = 0) {
     super(message);
@@ -27,7 +30,9 @@ export class Client {
     this.askToken = askToken;
   }
 
-  /** Call a route under /v1, and resolve to its JSON answer. `body` is a form, a file, or anything that JSON can hold. */
+  /**
+   * Call a route under /v1, and resolve to its JSON answer. `body` is a form, a file, or anything that JSON can hold.
+   */
   async request(method, path, body) {
     const raw = body === undefined || body instanceof FormData || body instanceof Blob;
     const token = this.token;

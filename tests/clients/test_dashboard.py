@@ -233,7 +233,7 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
 
 
 def test_switching_to_a_new_model_mid_session_and_then_a_report(open_page, server, client):
-    session = client.open(participant="p02", eeg={"simulated": {"speed": 40}}, task={"name": "words"})
+    session = client.open(participant="p02", eeg={"simulated": {"speed": 40}}, task={"name": "words", "seed": 0})
     page = open_page(f"{server.url}/#session={session.id}")
     expect(page.get_by_text("Simulated data: no person was recorded")).to_be_visible()
     knowledge = page.get_by_role("region", name="Knowledge")
@@ -299,7 +299,7 @@ def test_only_the_channels_in_view_are_sent_and_only_while_they_are(open_page, s
 
 def test_the_posterior_the_decisions_and_the_agent_are_shown(open_page, server, client):
     eeg = {"simulated": {"speed": 200, "effect": 4}}
-    session = client.open(eeg=eeg, task={"name": "choose", "calibration": 200, "rounds": 3})
+    session = client.open(eeg=eeg, task={"name": "choose", "calibration": 200, "rounds": 3, "seed": 0})
     page = open_page(f"{server.url}/#session={session.id}")
     verdict(page).to_contain_text("Ended")
     selections = [event.steering.selection for event in client.events(session) if event.type == "steering"]
@@ -311,7 +311,7 @@ def test_the_posterior_the_decisions_and_the_agent_are_shown(open_page, server, 
     expect(bars).to_have_text([f"{p:.0%}" for p in [*selections[-1].posterior.values(), selections[-1].p_none]])
     page.snap("choose")
 
-    task = {"name": "agent", "options": ["left", "right"], "stimuli": ["red", "green"], "trials": 30}
+    task = {"name": "agent", "options": ["left", "right"], "stimuli": ["red", "green"], "trials": 30, "seed": 0}
     session = client.open(eeg=eeg, task=task)
     page.goto(f"{server.url}/#session={session.id}")
     page.get_by_role("region", name="Agent").wait_for()

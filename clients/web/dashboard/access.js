@@ -42,7 +42,9 @@ export function takeToken() {
   history.replaceState(null, "", `#${parts}`);
 }
 
-/** A path with a query, as in `withQuery("/models", {limit: 5})`. An array repeats its name, and blanks are left out. */
+/**
+ * A path with a query, as in `withQuery("/models", {limit: 5})`. An array repeats its name, and blanks are left out.
+ */
 export function withQuery(path, parameters) {
   const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
   return `${path}?${new URLSearchParams(pairs.filter(([, value]) => value))}`;

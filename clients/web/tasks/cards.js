@@ -34,7 +34,9 @@ function textSize(stage, options) {
   return size;
 }
 
-/** Draw a card `y` pixels below the centre: face up with the `{text, size}` of `face`, or else with a fixation cross. */
+/**
+ * Draw a card `y` pixels below the centre: face up with the `{text, size}` of `face`, or else with a fixation cross.
+ */
 function drawCard(stage, y, face) {
   const { pen } = stage;
   const height = cardHeight(stage);

@@ -115,7 +115,9 @@ export class TaskController {
     return { ends: onset + TOO_SLOW_SECONDS, counts: false };
   }
 
-  /** Show the feedback from the time `at` and mark it with `fields`. If that could not be recorded, cancel the trial. */
+  /**
+   * Show the feedback from the time `at` and mark it with `fields`. If that could not be recorded, cancel the trial.
+   */
   async feedback(fields, draw, { at, seconds, label = fields.reward > 0 ? "win" : "loss" }) {
     await this.stage.frameBefore(at - this.stage.period);
     if (!this.connection.listening) {

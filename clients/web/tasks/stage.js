@@ -108,7 +108,9 @@ export class Stage {
     return lines.map((line) => line.trimEnd());
   }
 
-  /** Resolve to `{index, stamp}` for the first of `keys` that is pressed between `from` and `until`, or else to null. */
+  /**
+   * Resolve to `{index, stamp}` for the first of `keys` that is pressed between `from` and `until`, or else to null.
+   */
   key(keys, from = 0, until = Infinity) {
     return new Promise((resolve) => {
       const listening = new AbortController();

@@ -73,7 +73,9 @@ export const rankedLines = (options) =>
     line(name, { dash: dashes.map((length) => length * devicePixelRatio), ...options }),
   );
 
-/** A chart that fills `node`. `show` takes the x values, and then each series' values. Any further series stay empty. */
+/**
+ * A chart that fills `node`. `show` takes the x values, and then each series' values. Any further series stay empty.
+ */
 export function chart(label, signal, options) {
   const node = el(".chart", { role: "img", "aria-label": label });
   const settings = {

@@ -50,7 +50,9 @@ function modelField() {
   };
 }
 
-/** Resolves to the form's `node`, with `offerModels(models)` and `useModel(id)`. `code` is the participant's, if known. */
+/**
+ * Resolves to the form's `node`, with `offerModels(models)` and `useModel(id)`. `code` is the participant's, if known.
+ */
 export async function newSessionForm(code, signal) {
   const plugins = await client.get("/plugins");
   const setups = await setupChooser({ load, read: readSetup });

@@ -16,7 +16,9 @@ const LEARNERS = new Map([
 /** A yoked loop is offered the EEG of this many of the latest sessions. */
 const MOST_PARTNERS = 50;
 
-/** `learners` are the service's names. `load(request)` fills the form in, and `value()` gives its fields of a request. */
+/**
+ * `learners` are the service's names. `load(request)` fills the form in, and `value()` gives its fields of a request.
+ */
 export function optionsForm(learners) {
   const learner = select(
     learners.map((name) => [name, LEARNERS.get(name) ?? name]),

@@ -3,8 +3,8 @@
 import { el, fill, select, whenChanged } from "../../dom.js";
 import { sleep } from "../../rewp.js";
 import { axis, chart, colour, font, level, line } from "../common/chart.js";
-import { badge, empty, legend, panel } from "../common/widgets.js";
 import { scalpMaps } from "../common/scalp.js";
+import { badge, empty, legend, panel } from "../common/widgets.js";
 
 /** The shortest time between two requests for the averages of a live session. */
 const REST_MS = 1500;

@@ -22,8 +22,8 @@ const COVERS = {
 };
 
 /**
- * A channel's kind and its description. The kind follows the present signal. A good channel that the decoder does not use
- * is `waiting`: either it was repaired and needs some good trials first, or the model was made without it.
+ * A channel's kind and its description. The kind follows the present signal. A good channel that the decoder does not
+ * use is `waiting`: either it was repaired and needs some good trials first, or the model was made without it.
  */
 function quality({ health, decoder }, name) {
   if (health.stream !== "flowing") return { name, kind: "unknown", text: "no signal" };

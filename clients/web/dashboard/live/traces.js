@@ -9,6 +9,10 @@ const SECONDS = 6;
 const [LEFT, RIGHT, TOP, BOTTOM] = [48, 40, 15, 16];
 /** Pixels that are drawn beyond the left edge, and come into view while the picture slides. */
 const SPARE = 48;
+/** A trace is broken where more seconds than this lie between two chunks. */
+const LONGEST_JOIN = 0.1;
+/** Chunks come every 100 ms. A slide lasts longer than that, so that the picture never halts between them. */
+const SLIDE_MS = 180;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 function write(context, text, left, top, colourName, align, room = 120) {
@@ -58,7 +62,7 @@ export function traces(store, gain, channel) {
       for (const { start, step, samples, end: until } of chunks) {
         samples[index].forEach((value, i) => {
           const y = middle - Math.max(-2 * row, Math.min(2 * row, value * scale));
-          if (value === null || (i === 0 && start - last > 0.1)) context.moveTo(x(start + i * step), y);
+          if (value === null || (i === 0 && start - last > LONGEST_JOIN)) context.moveTo(x(start + i * step), y);
           else context.lineTo(x(start + i * step), y);
         });
         last = until;
@@ -100,14 +104,14 @@ export function traces(store, gain, channel) {
       : { text: `▼ loss${size}`, colourName: "loss" };
   }
 
-  /** Slide the new picture in from where the old one stood. The motion outlasts the wait for the next, so it never halts. */
+  /** Slide the new picture in from where the old one stood. */
   function slideBy(seconds) {
     const left = slide ? slide.from * (1 - (slide.motion.effect.getComputedTiming().progress ?? 1)) : 0;
     const from = left + (seconds / SECONDS) * (sheet.node.clientWidth - SPARE);
     slide?.motion.cancel();
     slide =
       from < SPARE && !calm.matches
-        ? { from, motion: sheet.node.animate({ translate: [`${from}px`, "0px"] }, 180) }
+        ? { from, motion: sheet.node.animate({ translate: [`${from}px`, "0px"] }, SLIDE_MS) }
         : null;
   }
 
@@ -116,7 +120,8 @@ export function traces(store, gain, channel) {
     node: frame.node,
     add(chunk) {
       if (!chunk.samples[0]?.length) return;
-      const [end, before] = [chunk.start + chunk.step * chunk.samples[0].length, chunks.at(-1)?.end];
+      const end = chunk.start + chunk.step * chunk.samples[0].length;
+      const before = chunks.at(-1)?.end;
       if (chunk.start < chunks.at(-1)?.start) chunks = []; // a new run
       chunks = [...chunks.filter((kept) => kept.end > end - SECONDS - 1), { ...chunk, end }];
       slideBy(end > before ? end - before : Infinity);

@@ -8,7 +8,10 @@ import { OFFLINE, banner, icon } from "../common/widgets.js";
 import { continueSession, hasLiveSource } from "./actions.js";
 import { participantLink } from "./links.js";
 
-/** The tiles turn yellow past these: a share of rejected trials, once there are enough to tell, and a latency in seconds. */
+/**
+ * The tiles turn yellow past these: a share of rejected trials, once there are enough to tell, and a latency in
+ * seconds.
+ */
 const MANY_REJECTED = 0.25;
 const ENOUGH_TRIALS = 10;
 const SLOW = 0.05;

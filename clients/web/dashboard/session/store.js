@@ -65,7 +65,9 @@ export class SessionStore {
     return this.state.channels.length > 0;
   }
 
-  /** Whether all events from before the page opened have arrived. Until then, an old trial would look like the latest. */
+  /**
+   * Whether all events from before the page opened have arrived. Until then, an old trial would look like the latest.
+   */
   get caughtUp() {
     return this.#seqAtOpening !== null && this.#seq >= this.#seqAtOpening;
   }
