@@ -44,6 +44,8 @@ SURE_SDS, CLEAR_SDS = 3.0, 1.0
 CLEAR_RESPONSE = 6.0
 """Standard errors by which the model's mean response must stand out from noise, or there is nothing to follow."""
 
+_LEVELLING_BINS = 3
+"""A wave keeps its slope for about 30 ms, the width of a component."""
 _UNSHIFTED = 2 * MOST_STEPS
 _LOG_PRIOR = -0.5 * (SHIFTS / SHIFT_SD) ** 2
 
@@ -207,6 +209,9 @@ def _describe_shift(latency: float) -> str:
 
 
 def _shifted(wave: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """(shifts, bins, channels): a wave, (bins, channels), delayed by each. Past its ends it holds its value."""
+    """(shifts, bins, channels): a wave, (bins, channels), delayed by each. Past its end it goes on, and levels off."""
     bins = np.arange(len(wave))
-    return make_interp_spline(bins, wave)(np.clip(bins - shifts[:, None] / STEP, 0, bins[-1]))
+    places = bins - shifts[:, None] / STEP
+    slope = (wave[-2:] - wave[-4:-2]).mean(axis=0) / 2
+    onward = _LEVELLING_BINS * -np.expm1(-np.maximum(places - bins[-1], 0) / _LEVELLING_BINS)
+    return make_interp_spline(bins, wave)(np.clip(places, 0, bins[-1])) + onward[..., None] * slope
