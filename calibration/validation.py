@@ -15,7 +15,7 @@ from ..decoders.matched_filter.noise import SENSORY_ONSET, Noise
 from ..decoders.methods import find_method
 from ..decoders.methods.protocol import MAGNITUDE, VALENCE, Fold, Method
 from ..decoders.training.state import TrainingState
-from ..decoders.training.trials import TrainingTrials, above_outcome_median
+from ..decoders.training.trials import TrainingTrials
 from ..schema.neural import Alternative, CurvePoint, Score
 
 FOLDS = 5
@@ -100,9 +100,9 @@ class CrossValidation:
     def _verdict(self, scores: np.ndarray, row: int, orders: np.ndarray | None = None) -> Score | None:
         """`scores` is (orders, trials), or has the first order only if the method was not fitted to the shuffles."""
         valence = self._trials.positive.astype(float)
-        size = above_outcome_median(self._trials.sizes, valence)
         # Magnitude is compared among wins and among losses, or valence would earn it credit.
-        labels, among = (size, valence) if row == MAGNITUDE else (valence, None)
+        # Each pair counts by its difference in |RPE|, since a split at the median would miss more true effects.
+        labels, among = (self._trials.sizes, valence) if row == MAGNITUDE else (valence, None)
         inflation = SHARED_TRAINING
         if orders is not None and len(scores) > 1:
             shuffles = orders[1:]

@@ -1,6 +1,7 @@
 """The course of one trial, from its feedback marker to its last event."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -127,7 +128,8 @@ def follow(
     try:
         if pending.given_up or pending.near is None:
             raise UnusableError(pending.given_up)
-        shift = round(decoder.latency * signal.rate) if decoder else 0
+        # Rounding down to whole samples never delays an event by more than the correction asks for.
+        shift = math.floor(decoder.latency * signal.rate) if decoder else 0
         at = signal.align(marker, pending.near, shift)
         event.onset = at.seconds - pending.run.first_second
         event.sample = at.onset - pending.run.first_sample

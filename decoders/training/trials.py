@@ -57,8 +57,3 @@ def above_median(sizes: np.ndarray) -> np.ndarray:
     # Where most sizes are the largest one, none is above the median.
     high = sizes > middle if (sizes > middle).any() else sizes >= middle
     return np.where(known, high, np.nan)
-
-
-def above_outcome_median(sizes: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """The same among wins and among losses. Magnitude is compared within these, so this leaves no trial unpaired."""
-    return np.where(positive, *(above_median(np.where(positive == side, sizes, np.nan)) for side in (1, 0)))
