@@ -27,12 +27,13 @@ def variability(features: Features, epochs: np.ndarray) -> np.ndarray:
     scales = np.sqrt(ratio) / (np.linalg.norm(centred, axis=1) + 1e-12)
     scaled = centred * scales[:, None]
     eigenvalues, axes = np.linalg.eigh(scaled.T @ scaled)
-    spikes = np.flatnonzero(eigenvalues > MARGIN * (1 + np.sqrt(ratio)) ** 2)[-MOST_PATTERNS:].tolist()
+    spikes = np.flatnonzero(eigenvalues > MARGIN * (1 + np.sqrt(ratio)) ** 2)[-MOST_PATTERNS:]
 
     patterns = np.zeros((MOST_PATTERNS, *epochs.shape[1:]))
     for pattern, spike in zip(patterns, spikes, strict=False):
-        loadings = scales * (scaled @ axes[:, spike]) / eigenvalues[spike]
-        pattern += np.tensordot(loadings - loadings.mean(), epochs, 1) * np.sqrt(_excess(eigenvalues[spike], ratio))
+        eigenvalue = float(eigenvalues[spike])
+        loadings = scales * (scaled @ axes[:, spike]) / eigenvalue
+        pattern += np.tensordot(loadings - loadings.mean(), epochs, 1) * np.sqrt(_excess(eigenvalue, ratio))
     return patterns
 
 
