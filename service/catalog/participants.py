@@ -1,6 +1,7 @@
 """Finds all that is stored under a participant's code. Nothing else is stored about a participant."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Participants:
         self._sessions = sessions
         self._listing = listing
 
-    def summaries(self, search: str = "") -> list[ParticipantSummary]:
+    def summaries(self, search: str = "") -> Iterator[ParticipantSummary]:
         """Those whose code holds `search` in any case, the most recently seen first."""
         things = [("sessions", entry.participant, entry.created) for entry in self._listing.entries(search=search)]
         things += [
@@ -42,7 +43,7 @@ class Participants:
         for kind, name, created in sorted(things, key=lambda thing: thing[2], reverse=True):
             counts.setdefault(name, Counter())[kind] += 1
             last.setdefault(name, created)
-        return [ParticipantSummary(name=name, last=last[name], **counts[name]) for name in last]
+        return (ParticipantSummary(name=name, last=last[name], **counts[name]) for name in last)
 
     def belongings(self, name: str) -> Belongings:
         """An upload without a code is theirs if they replayed it, and so is a model without one made from that."""
