@@ -82,6 +82,9 @@ class Sessions:
         record = _new_record(request.model_copy(update={"task": request.task and settle(request.task)}))
         if request.yoked_to:
             record.yoked = self._estimates(request.yoked_to)
+        if request.remember:
+            for session in [session for session in list(self.live.values()) if session.events.ended]:
+                self._finish(session)  # What a session learned can be remembered only once it is stored.
         launch = self._launcher.replay if isinstance(request.eeg, Replayed) else self._launcher.live
         return self._create(record, launch)
 
