@@ -105,7 +105,7 @@ def jspsych_json(tmp_path):
 def jspsych_csv(tmp_path):
     screens, columns = jspsych_screens()
     table = pd.DataFrame(screens, dtype=object).map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell)
-    return saved(tmp_path, table.fillna({"rt": "null"}).to_csv(index=False, quoting=1)), columns
+    return saved(tmp_path, table.to_csv(index=False, quoting=1, na_rep="null")), columns
 
 
 def psychtoolbox_text(tmp_path):
