@@ -68,6 +68,8 @@ def test_a_study_with_a_log_for_each_person_is_a_group(server, simulated, task, 
     assert (upload["log_problem"], len(upload["log_joins"])) == (None, 2)
     assert "2 people" in server.refusal(400, "POST", "/v1/sessions", {"eeg": {"recording": upload["id"]}})
 
-    request = {"recordings": [upload["id"]], "report": {"analyses": ["erp"], "ica": False}}
+    request = {"recordings": [upload["id"]], "by": "colour", "report": {"analyses": ["erp"], "ica": False}}
     done = server.finished("reports", server.call("POST", "/v1/reports", request))
     assert (done["error"], done["participants"]) == (None, ["sub-01", "sub-02"])
+    contrasts = next(name for name in done["files"] if name.endswith("-contrasts.csv"))
+    assert len(server.api.get(f"/v1/reports/{done['id']}/files/{contrasts}").text.splitlines()) > 1
