@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
-.PHONY: demo test bench image-test constraints
+.PHONY: demo test quick bench image-test constraints
 
 demo: .venv/product
 	$(BIN)/rewp demo --open $(ARGS)
@@ -12,6 +12,10 @@ test: .venv/test
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+quick: .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/pytest -n 2 tests/common tests/engine tests/decoders tests/test_layers.py $(ARGS)
 
 bench: .venv/bench
 	$(BIN)/python benchmarks/run_all.py $(ARGS)

@@ -58,6 +58,14 @@ def test_the_examples_of_decoding_run(tmp_path):
     assert sum(map(float, aucs)) / 5 > 0.55
 
 
+def test_the_functions_run_as_shown(tmp_path):
+    rewp("simulate", "--runs", 3, "--trials", 40, "--channels", 8, "--effect", 3, "-o", tmp_path)
+    (script,) = re.findall(r"```python\n(.*?)```", read("docs/commands.md"), re.DOTALL)
+    auc, trials, latency = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
+    assert (float(auc) > 0.7, trials, 0.2 < float(latency) < 0.4) == (True, "40", True)
+    assert "decode" in subprocess.check_output([sys.executable, "-m", "rewp", "--help"], text=True)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
