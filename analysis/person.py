@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -191,19 +191,20 @@ def _components(person: Person, epochs: Epochs, threads: int, progress: Progress
         person.trials[peak] = pd.Series(values, epochs.rows)
 
     # Blocks that the markers do not show are found by how the amplitudes and the labels drift together.
-    valence = stretches.steadied(amplitudes["early_valence"] + amplitudes["late_valence"], positive).groups()
-    strata = {"valence": valence, "magnitude": stretches.groups(positive)}
+    strata = {"magnitude": stretches.groups(positive)}
+    if "valence" in names:
+        both = amplitudes["early_valence"] + amplitudes["late_valence"]
+        strata["valence"] = valence = stretches.steadied(both, positive).groups()
+        for period in ("early", "late"):
+            checks = check_valence(amplitudes[f"{period}_valence"], trials, valence)
+            person.checks[f"{period}_valence"] = with_pattern(checks, epochs, positive, valence, period)
+        if own := person.checks.get("reward_positivity"):
+            person.checks["reward_positivity"] = replace(person.checks["late_valence"], controls=own.controls)
     if "late_magnitude" in amplitudes:
         signs = found[PEAKS["late_magnitude"]].signs
         scores = centred(np.nan_to_num(amplitudes["late_magnitude"]), positive)
         strata["magnitude"] = stretches.steadied(scores, np.where(signs, signs > 0, np.nan)).groups(positive)
         person.checks["late_magnitude"] = check_magnitude(amplitudes["late_magnitude"], trials, strata["magnitude"])
-    for period in ("early", "late"):
-        checks = check_valence(amplitudes[f"{period}_valence"], trials, valence)
-        person.checks[f"{period}_valence"] = with_pattern(checks, epochs, positive, valence, period)
-    if own := person.checks.get("reward_positivity"):
-        late = person.checks["late_valence"]
-        person.checks["reward_positivity"] = Checks(own.controls, late.patterns, late.oddball)
 
     person.run("discrimination", curves, epochs, names, filters, strata)
     person.run("scalp_maps", scalp_maps, epochs, found)

@@ -117,3 +117,11 @@ def test_a_run_in_many_segments_gives_what_it_does_in_one(tmp_path, monkeypatch)
     monkeypatch.setattr("rewp.analysis.preprocessing.continuous.OVERLAPS_PER_SEGMENT", 1)
     pieces = analyse("p", Dataset(runs, ERP_ONLY)).trials["rewp_uv"]
     assert 0 < np.abs(pieces - whole).max() < 0.001 and pieces.notna().all()
+
+
+def test_magnitude_is_analysed_where_losses_are_too_few_for_valence(tmp_path):
+    run = FeedbackRun(trials=70, rate=100, effect=0)
+    play(run, (0.9, 0.9))
+    results, person = report(run, tmp_path)
+    assert results["peaks"]["late_valence"] is None and results["peaks"]["late_magnitude"]
+    assert "all negative v all positive" in render(results, [person])
