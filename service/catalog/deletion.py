@@ -82,8 +82,11 @@ def clear_leftovers(folder: DataFolder, store: Store) -> None:
         listed = set(store.ids(kind))
         leftovers += [path for path in _own_folders(folder, kind) if path.name not in listed]
     for path in leftovers:
-        if folder.session(path.name).journal.exists() or any(path.glob("disk-full-*")):
-            log.warning("%s holds a session that was never stored. It is kept for you to rescue or remove.", path)
+        # A session is unlisted only after its files are gone. So one that still has a journal was never deleted:
+        # the disk was full, or the database has been replaced by an older one.
+        session = folder.session(path.name)
+        if session.journal.exists() or session.inputs.exists() or any(path.glob("disk-full-*")):
+            log.warning("%s holds a session that the database lacks. It is kept for you to rescue or remove.", path)
             continue
         try:
             remove(path)

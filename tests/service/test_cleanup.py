@@ -132,3 +132,14 @@ def test_figures_and_uploads_share_a_few_workers(server, simulated):
     assert 1 < most <= MAX_WORKERS + 1  # multiprocessing keeps one small process of its own.
     assert len({figure.result().raise_for_status().content for figure in figures}) == 1
     assert len({upload.result()["id"] for upload in uploads}) == 5
+
+
+def test_an_older_database_costs_no_later_recording(tmp_path):
+    with Server(tmp_path / "data") as server:
+        server.stop()
+        older = (server.data / "rewp.sqlite").read_bytes()
+        id = recorded(server.start())
+        server.stop()
+        (server.data / "rewp.sqlite").write_bytes(older)
+        server.start().refusal(404, "GET", f"/v1/sessions/{id}")
+        assert (server.data / "sessions" / id / "run-01.xdf").exists()
