@@ -25,6 +25,7 @@ from support.browser import (
     unfold,
     verdict,
 )
+from support.sender import INGEST, Experiment
 from support.server import until
 
 WIN, LOSS = "Stimulus/S 31", "Stimulus/S 30"
@@ -232,26 +233,36 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     assert "#session" not in page.url
 
 
-def test_switching_to_a_new_model_mid_session_and_then_a_report(open_page, server, client):
-    session = client.open(participant="p02", eeg={"simulated": {"speed": 40}}, task={"name": "words", "seed": 0})
+def test_the_word_task_shows_its_blocks_and_counts_unseen_words(open_page, server, client):
+    session = client.open(eeg={"simulated": {"speed": 300}}, task={"name": "words", "seed": 0, "trials": 50})
     page = open_page(f"{server.url}/#session={session.id}")
+    verdict(page).to_contain_text("Ended")
     expect(page.get_by_text("Simulated data: no person was recorded")).to_be_visible()
-    knowledge = page.get_by_role("region", name="Knowledge")
-    expect(knowledge).to_contain_text(re.compile(r"\d+ of 60 known, \d+ unseen"))
-    until(lambda: client.state(session).trials >= 80)
-    client.pause(session)
+    expect(page.get_by_role("region", name="Knowledge")).to_contain_text(re.compile(r"\d+ of 60 known, \d+ unseen"))
     page.snap("words")
+    click(page, "Trials", "tab")
+    blocks = page.get_by_role("tabpanel").locator("td:nth-child(2)")
+    expect(blocks.last).to_have_text("1")
+    expect(blocks.first).to_have_text(re.compile("^[2-9]$"))
+
+
+def test_switching_to_a_new_model_mid_session_and_then_a_report(open_page, server, client):
+    session = client.open(participant="p02", **INGEST)
+    Experiment(80).play(server, session.id)
+    page = open_page(f"{server.url}/#session={session.id}")
+    trials(page).to_have_text("80")
     page.keyboard.press("4")
-    click(page, "Calibrate")
+    with page.expect_response("**/calibrations") as started:
+        click(page, "Calibrate")
+    server.finished("calibrations", started.value.json())
     click(page, "Go on with this model")
     expect(page.get_by_role("banner")).to_contain_text("model: p02")
     state = client.state(session)
-    assert (state.runs, state.status, state.request.model) == (1, "paused", client.models()[0].id)
+    assert (state.runs, state.status, state.request.model) == (1, "running", client.models()[0].id)
     click(page, "Stop")
     page.snap("stop")
     click(page, "Stop session")
     verdict(page).to_contain_text("Ended")
-    assert client.trials(session)["block"].max() > 1
 
     # A report that is finished after its dialog was closed waits there, and does not pop up elsewhere.
     click(page, "Report")

@@ -77,7 +77,8 @@ def test_a_rig_is_set_up_once_and_the_next_session_takes_a_code_and_a_click(open
         first = client.state(session_id(page))
         assert first.request.task.name == "reversal"
 
-        page = open_page(server.url)
+        click(page, "rewp", "link")
+        page.reload()
         expect(box(page, "Set-up").locator(":checked")).to_have_text("Room 2")
         expect(page.get_by_text("A session of s01 is still recording this stream")).to_be_visible()
         box(page, "Participant").fill("s02")

@@ -160,7 +160,7 @@ def test_the_tokens_a_full_disk_and_a_crash(open_page, tmp_path):
         page.locator("#stage[data-phase=choose]").wait_for()
         page.close()
 
-        session = client.open(eeg={"simulated": {"speed": 4}}, task={"name": "reversal"})
+        session = client.open(eeg={"simulated": {"speed": 2}}, task={"name": "reversal", "seed": 0})
         page = open_page(f"{server.url}/#token=secret&session={session.id}", refusals=True)
         trials(page).to_have_text(re.compile("[1-9]"))
         assert "secret" not in page.url

@@ -297,6 +297,7 @@ def test_a_session_without_a_task_or_with_a_finished_one_is_explained(open_page,
     page = open_page(f"{server.url}/static/task.html#session={client.open(loop='behaviour').id}")
     expect(page.get_by_role("alert")).to_contain_text("This session has no task")
     page.snap("no-task")
+    page.close()
     session = client.open(loop="behaviour", task={"name": "reversal", "trials": 1})
     client.mark(session, event="feedback", options=["A", "B"], choice="A", reward=1)
     page = begin(open_page(task_address(server, session), **SMALL))

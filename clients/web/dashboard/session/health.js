@@ -35,7 +35,7 @@ function trialsTile({ hasEeg, trials, rejected, paused }) {
   const decoded = trials.length - paused;
   const level = decoded >= ENOUGH_TRIALS && rejected > MANY_REJECTED * decoded && "warning";
   const detail = paused
-    ? `${rejected} rejected, ${paused} in a pause`
+    ? `${rejected} rejected, ${paused} paused`
     : `${rejected} rejected (${percent(rejected / decoded)})`;
   return { ...tile, detail, level };
 }
