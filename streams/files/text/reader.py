@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _HEAD = 1 << 16
 """Characters from which the layout is told."""
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 21
 _MOST_LATE_COLUMNS = 3
 _LONGEST_BURST = 0.1
 """Seconds by which a marker on a row of its own may lie after the last sample that had arrived."""

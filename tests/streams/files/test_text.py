@@ -235,3 +235,13 @@ def test_mind_monitor(tmp_path):
     assert (marked(whole), jumps(whole, 256)) == ([(0, "/muse/event/connected"), (700, "/Marker/1")], {})
     with pytest.raises(InputError, match="interval to Constant"):
         open_recording(mind_monitor(tmp_path / "b.csv", 1))
+
+
+def test_text_late_in_a_long_column_changes_none_of_its_numbers(tmp_path):
+    eeg = np.tile(noise(), (60, 1))
+    rows = [f"{at / RATE:.3f};{a:.3f};{b:.3f};0".replace(".", ",") for at, (a, b) in enumerate(eeg[:, :2].tolist())]
+    rows[-2] = rows[-2].split(";")[0] + ";n/a;n/a;win"
+    (tmp_path / "a.csv").write_text("\n".join(["timestamps;Fz;Cz;Marker", *rows, ""]), encoding="utf-8")
+    whole, eeg[-2] = read_all(tmp_path / "a.csv"), np.nan
+    np.testing.assert_array_equal(whole.samples, eeg[:, :2])
+    assert marked(whole) == [(len(eeg) - 2, "win")]
