@@ -12,10 +12,11 @@ from ..trial import Neural, Trial
 from . import evidence
 from .task import CheckedSettings, Options, Task
 
-P_NONE = 0.13
+P_NONE = 0.16
 """The prior probability that no option is wanted. A higher one means fewer false decisions, and slower true ones.
 
-It was set on the scores of benchmarks/steering.py, so that under a fifth of rounds decide when none is wanted.
+It was set on the scores of benchmarks/steering.py, so that under a fifth of rounds decide when none is wanted
+at an AUC of 0.7 or more.
 """
 MOST_IN_A_ROW = 2
 """Showing one option throughout could not tell a good response from a shift in all the scores."""

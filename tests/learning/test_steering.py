@@ -81,7 +81,8 @@ def test_one_wild_score_does_not_decide():
 
 def test_rounds_follow_each_other_and_each_decision_comes_with_the_next_item():
     options = [str(number) for number in range(64)]
-    course, end = play(scores(1, claimed=3), lambda item: options[item.round], name="choose", options=options, rounds=3)
+    task = {"name": "choose", "options": options, "rounds": 3, "confidence": 0.999}
+    course, end = play(scores(1, claimed=3), lambda item: options[item.round], **task)
     given = [(item.round, item.decision.option) for item, _ in course if item.decision]
     assert [*given, end.decision.option] == [(2, "1"), (3, "2"), "3"]
 
