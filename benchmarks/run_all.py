@@ -13,7 +13,7 @@ AGAINST_PEERS = {
     "latency": [SHARED / "latency.py", "wire", "plain", "mne_lsl", "ezmsg", "rewp"],
     "latency_256": [SHARED / "latency.py", "--channels", "256", "--rate", "2000", "ezmsg", "rewp"],
 }
-OWN = {path.stem: [path] for path in sorted(HERE.glob("*.py")) if "__main__" in path.read_text(encoding="utf-8")}
+OWN = {path.stem: [path] for path in sorted(HERE.rglob("*.py")) if "__main__" in path.read_text(encoding="utf-8")}
 
 if __name__ == "__main__":
     benchmarks, failed = AGAINST_PEERS | {name: OWN[name] for name in OWN if name != "run_all"}, []

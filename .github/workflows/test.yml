@@ -46,7 +46,7 @@ jobs:
       # The rest of the suite uses Linux's resource limits, namespaces and signals.
       - run: >
           pytest -n 2 tests/common tests/engine tests/decoders tests/learning tests/calibration tests/streams/files
-          tests/service/test_live.py tests/service/test_loop.py tests/service/test_sessions.py
+          tests/service/sessions/test_live.py tests/service/sessions/test_loop.py tests/service/sessions/test_sessions.py
 
   image:
     runs-on: ubuntu-latest

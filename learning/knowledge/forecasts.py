@@ -1,4 +1,4 @@
-"""Forecasts with intervals. Their allowances for the model being wrong are checked by benchmarks/tutoring.py."""
+"""Forecasts with intervals. The `tutoring` benchmark checks their allowances for the model being wrong."""
 
 from functools import lru_cache
 from math import asin, exp, pi, sin, sqrt

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from .choice_features import CONTEXT_SD, TERMS, Regressors
 
-# The constants of this module are fixed for every task and person. benchmarks/choices.py measures them.
+# The constants of this module are fixed for every task and person. benchmarks/learning/choices.py measures them.
 EVIDENCE_KEPT = 0.997
 """The share of each member's log likelihood that is kept per trial, so that its last 300 or so forecasts count."""
 TEMPER = 0.7

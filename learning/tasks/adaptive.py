@@ -11,7 +11,7 @@ from ..knowledge.tracker import KnowledgeTracker
 from ..trial import Trial
 from .paper_schedule import FIRST, NEW, OPTIONS, question
 
-# These were set on the simulated learners of benchmarks/tutoring.py, with other seeds than it reports.
+# These were set on the simulated learners of benchmarks/learning/tutoring.py, with other seeds than it reports.
 DUE = 0.8
 """A word is due for review when its chance of being known falls below this."""
 UNKNOWN = 0.5

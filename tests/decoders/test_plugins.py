@@ -21,9 +21,8 @@ from rewp.decoders.methods import METHODS
 from rewp.decoders.methods.protocol import Method, Scorer
 from rewp.decoders.model_file import Model
 from rewp.streams.simulator.files import write_simulation
-from support.command import rewp
+from support.command import install_plugin, rewp
 from support.heads import auc, chances, fit, session, trials
-from support.plugins import install
 from support.server import Server
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugins" / "xdawn.py"
@@ -31,7 +30,7 @@ CHANNELS = ["Fz", "FCz", "Cz"]
 
 
 def test_the_pyriemann_example_is_calibrated_by_the_command_and_over_rest_and_runs_live(tmp_path):
-    installed = install(tmp_path / "site", "rewp.decoders", "xdawn", EXAMPLE, "PIPELINE")
+    installed = install_plugin(tmp_path / "site", "rewp.decoders", "xdawn", EXAMPLE, "PIPELINE")
     write_simulation(tmp_path, runs=2, trials=60, channels=32, rate=128, effect=5)
     options = "--markers", "markers.toml", "--method", "xdawn", "-o", "xdawn.rewp", "--json"
     quality = json.loads(rewp("calibrate", "run-1.vhdr", *options, cwd=tmp_path, env=os.environ | installed).stdout)

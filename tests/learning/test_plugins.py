@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.command import rewp
-from support.plugins import install
+from support.command import install_plugin, rewp
 from support.server import Server
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "plugins"
@@ -16,8 +15,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "plugins"
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    install(folder, "rewp.learners", "win-stay", EXAMPLES / "win_stay.py", "WinStay")
-    return install(folder, "rewp.tasks", "doors", EXAMPLES / "doors.py", "Doors")
+    install_plugin(folder, "rewp.learners", "win-stay", EXAMPLES / "win_stay.py", "WinStay")
+    return install_plugin(folder, "rewp.tasks", "doors", EXAMPLES / "doors.py", "Doors")
 
 
 def assert_values_are_the_last_rewards(trials):

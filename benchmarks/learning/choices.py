@@ -18,7 +18,7 @@ from rewp.learning.tasks.task import CheckedSettings
 from rewp.learning.tasks.vocabulary import WORDS
 from rewp.learning.trial import Trial
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
 SCALE = RewardScale([0, 1])
 PEOPLE = 40
 RANGES = {

@@ -104,7 +104,7 @@ def main():
     if options.plain:
         return plain_mne(*options.plain, options.ica)
 
-    sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
     from support.studies import write_study
 
     with tempfile.TemporaryDirectory() as scratch:

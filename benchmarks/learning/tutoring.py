@@ -1,6 +1,6 @@
 """The word task's schedules, knowledge monitoring and forecasts, on simulated learners that forget.
 
-python benchmarks/tutoring.py [LEARNERS_OF_EACH_KIND]
+python benchmarks/learning/tutoring.py [LEARNERS_OF_EACH_KIND]
 """
 
 import sys

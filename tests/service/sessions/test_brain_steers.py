@@ -72,7 +72,7 @@ def test_a_program_asks_the_agent_about_its_own_state_and_gets_evidence_by_id(se
 
 
 def test_the_grid_world_is_solved_from_the_evidence_alone(server):
-    example = Path(__file__).parents[2] / "examples" / "grid_world.py"
+    example = Path(__file__).parents[3] / "examples" / "grid_world.py"
     printed = subprocess.check_output([sys.executable, example, server.url], text=True)
     moves = [int(line.split()[2]) for line in printed.splitlines()]
     # The shortest way has 5 moves.
@@ -87,7 +87,7 @@ def test_a_word_session_records_its_own_seed_and_its_trials_have_the_tasks_block
 
 
 def test_the_manuals_loop_runs_from_calibration_to_a_decision(server, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs" / "closing-the-loop.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "closing-the-loop.md").read_text(encoding="utf-8")
     (example,) = re.findall("```python\n(.*?)```", manual, re.DOTALL)
     monkeypatch.setattr(rewp, "Client", partial(Client, server.url))
     exec(example.replace('"calibration"', '"confidence": 0.999, "calibration"'), {})

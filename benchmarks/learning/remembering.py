@@ -1,6 +1,6 @@
 """Five days of the adaptive word task, with and without remembering, on simulated learners that forget.
 
-python benchmarks/remembering.py [LEARNERS_OF_EACH_KIND]
+python benchmarks/learning/remembering.py [LEARNERS_OF_EACH_KIND]
 
 The same learners play both ways, and keep what they have learned either way: only the tutor's memory differs. Each day
 ends at the default mastery. The tutor that starts afresh must show every word, and so overshoots it. For an equal
