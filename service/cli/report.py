@@ -63,7 +63,7 @@ def report(
         print(f"{name} is not included: {reason}", file=sys.stderr)
     for reason in dict.fromkeys(entry["reason"] for entry in results["left_out"]):
         analyses = dict.fromkeys(entry["analysis"] for entry in results["left_out"] if entry["reason"] == reason)
-        print(f"Left out ({', '.join(analyses)}): {reason}", file=sys.stderr)
+        print(f"Analyses left out ({', '.join(analyses)}): {reason}", file=sys.stderr)
     joins = [message for recording in results["recordings"].values() for message in recording["logs"]]
     for message in joins + results["warnings"]:
         print(message, file=sys.stderr)
