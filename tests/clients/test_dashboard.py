@@ -215,6 +215,7 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     page.get_by_role("button", name="Use this model").wait_for()
     page.snap("calibrated-upload")
     click(page, "Use this model")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     expect(box(page, "Model")).to_have_value(model := client.models()[0].id)
     click(page, "Calibrate on it")
     page.get_by_role("button", name="Use this model").wait_for()
@@ -226,6 +227,7 @@ def test_each_upload_keeps_its_own_map_rig_and_log_columns(open_page, server, cl
     assert toast.bounding_box()["y"] + toast.bounding_box()["height"] < start["y"]
     page.snap("toast")
     click(page, "Close")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     expect(box(page, "Model").locator(":checked")).to_have_text("A model that has been deleted")
     click(page, "Start session")
     expect(page.get_by_role("alert")).to_contain_text("That model has been deleted")

@@ -19,12 +19,13 @@ def sessions(server):
 
 
 def test_epochs_hold_each_sessions_live_estimates_and_leave_no_copy(server, client, sessions, tmp_path):
+    before = set(server.data.glob("exports/*"))
     own = {"sessions": sessions[:2], "task": ["reversal", "words"]}
     epochs = mne.read_epochs(client.export(tmp_path / "e-epo.fif", **own), verbose="error")
     live = pd.concat([client.trials(id)[:-1] for id in sessions[:2]])  # The last epoch reaches past the EEG.
     assert epochs.metadata["reward"].tolist() == live["reward"].tolist()
     assert epochs.metadata["rewp_uv"].tolist() == pytest.approx(live["rewp_uv"].tolist(), abs=1e-4, nan_ok=True)
-    assert not list(server.data.glob("exports/*"))
+    assert set(server.data.glob("exports/*")) == before
     with pytest.raises(ServiceError, match="one person"):
         client.export(tmp_path / "e-epo.fif", sessions=sessions[::2])
 

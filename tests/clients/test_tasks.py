@@ -54,8 +54,8 @@ def test_each_task_gives_its_trials_and_the_cards_go_from_calibration_to_a_hidde
     """All four at once, since they take real time."""
     responsive = {"simulated": {"plays": False, "wants": "C", "effect": 6}}
     cards = client.open(eeg=responsive, task={"name": "choose", "calibration": 200, "confidence": 0.999, "seed": 0})
-    reversal = client.open(eeg=ANSWERING, task={"name": "reversal", "trials": 10})
-    words = client.open(eeg=ANSWERING, task={"name": "words", "trials": 6})
+    reversal = client.open(eeg=ANSWERING, task={"name": "reversal", "seed": 0, "trials": 10})
+    words = client.open(eeg=ANSWERING, task={"name": "words", "seed": 0, "trials": 6})
     eyes = client.open(eeg=ANSWERING)
     cards_page = begin(open_page(task_address(server, cards), **SMALL))
     words_page = begin(open_page(task_address(server, words), **SMALL), skip=[2])
@@ -104,7 +104,7 @@ def test_each_task_gives_its_trials_and_the_cards_go_from_calibration_to_a_hidde
 
 def test_one_window_runs_the_task_and_only_while_the_session_records(open_page, server, client):
     with Amplifier() as amplifier:
-        session = client.open(eeg={"lsl": amplifier.name}, task={"name": "reversal"})
+        session = client.open(eeg={"lsl": amplifier.name}, task={"name": "reversal", "seed": 0})
         first = open_page(task_address(server, session), refusals=True)
         first.get_by_text("Screen settings").click()
         first.get_by_label("Width of the screen").fill("530")
@@ -153,7 +153,7 @@ def test_one_window_runs_the_task_and_only_while_the_session_records(open_page, 
 def test_a_reload_in_an_outage_loses_no_feedback_and_long_answers_wrap(open_page, server, client):
     answers = [f"{start} of the longest answers that anybody would want to learn by heart" for start in "ABCD"]
     items = dict(zip(["eins", "zwei", "drei", "vier"], answers, strict=True))
-    session = client.open(loop="behaviour", task={"name": "words", "items": items})
+    session = client.open(loop="behaviour", task={"name": "words", "seed": 0, "items": items})
     page = open_page(f"{server.url}/static/task.html")
     outage = False
 
@@ -298,7 +298,7 @@ def test_a_session_without_a_task_or_with_a_finished_one_is_explained(open_page,
     expect(page.get_by_role("alert")).to_contain_text("This session has no task")
     page.snap("no-task")
     page.close()
-    session = client.open(loop="behaviour", task={"name": "reversal", "trials": 1})
+    session = client.open(loop="behaviour", task={"name": "reversal", "seed": 0, "trials": 1})
     client.mark(session, event="feedback", options=["A", "B"], choice="A", reward=1)
     page = begin(open_page(task_address(server, session), **SMALL))
     expect(page.get_by_role("alert")).to_contain_text("already over. To go on, start a new session")

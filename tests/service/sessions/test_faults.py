@@ -336,8 +336,8 @@ def test_two_streams_of_one_name(client, wire, clean):
     with pytest.raises(ServiceError, match=f"source_id leftover.*source_id {wire.name}"):
         Session.open(client, wire.name)
     wire.session = Session.open(client, {"lsl": wire.name, "source_id": wire.name}, f"{wire.name}-markers")
+    until(lambda: not leftover.have_consumers())  # Another test may be listing the streams, and listening to each.
     assert not rejected(wire.play()[0], clean, 0.01)
-    assert not leftover.have_consumers()
 
 
 def test_channels_meet_the_model_by_name(client, wire):

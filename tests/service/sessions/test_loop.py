@@ -12,7 +12,7 @@ from support.sender import INGEST, RATE, eeg_message
 from support.signals import START, noise, of_type
 
 ITEMS = {f"symbol-{n}": f"word-{n}" for n in range(6)}
-WORDS = {"name": "words", "schedule": "adaptive", "items": ITEMS, "trials": 150}
+WORDS = {"name": "words", "seed": 0, "schedule": "adaptive", "items": ITEMS, "trials": 150}
 
 
 def tutor(server, id, with_eeg=True):
