@@ -101,6 +101,8 @@ class LiveSession:
 
     def state(self) -> SessionState:
         """The latest snapshot's state, with counts that are never behind an event that a subscriber has."""
+        if not self._loop.status.watch():
+            self._ask(self._loop.refresh)
         if self._loop.inbox.closed:
             self.join()  # It is ending, and is shown as ended only once it can be continued or deleted.
         publisher = self._loop.publisher

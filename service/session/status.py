@@ -19,7 +19,9 @@ from .views import last_seconds, poor_channels
 from .watchdog import StreamWatchdog
 
 REFRESH_EVERY = 0.25
-"""The greatest age of a snapshot in seconds. An event or a marker brings a new one at once."""
+"""While somebody watches, the greatest age of a snapshot in seconds. An event or a marker brings a new one at once."""
+WATCHED_FOR = 3.0
+"""Seconds for which a session counts as watched after its state was read, and between snapshots otherwise."""
 LABELS_NAMED = 8
 
 
@@ -39,6 +41,8 @@ class SessionStatus:
         self._looked_at: tuple[int, int, bool] | None = None
         self._refresh_at = -math.inf
         self._refreshed_seq = -1
+        self._refreshed = -math.inf
+        self._watched_until = -math.inf
         self._changed = False
 
     def begin_run(self, rig: Rig) -> None:
@@ -73,8 +77,18 @@ class SessionStatus:
         if batch.markers:
             self._refresh_at = -math.inf
 
+    def watch(self) -> bool:
+        """Note that somebody reads the state. Returns whether the snapshot is fresh. Any thread may call this."""
+        now = time.perf_counter()
+        was_watched = now < self._watched_until
+        self._watched_until = now + WATCHED_FOR
+        return was_watched
+
     def is_stale(self) -> bool:
-        return self._publisher.events.seq != self._refreshed_seq or time.perf_counter() >= self._refresh_at
+        now = time.perf_counter()
+        if now >= self._watched_until:
+            return now >= self._refreshed + WATCHED_FOR
+        return self._publisher.events.seq != self._refreshed_seq or now >= self._refresh_at
 
     def refresh(self, engine: Engine, watchdog: StreamWatchdog, feed: Feed) -> None:
         publisher, now = self._publisher, time.perf_counter()
@@ -110,6 +124,7 @@ class SessionStatus:
         self.snapshot = self.record.model_copy(
             update={"state": state, "next_sample": feed.received or self._samples, "last_running": datetime.now(UTC)}
         )
+        self._refreshed = now
         self._refresh_at = now + REFRESH_EVERY
         self._refreshed_seq = publisher.events.seq
         if self._changed:
