@@ -119,6 +119,7 @@ def closed_loop(client, trials):
     yield "next and mark", seconds(one_trial, trials)
     yield "stop", seconds(lambda: client.stop(id))
     yield "continue", seconds(lambda: client.carry_on(id))
+    client.stop(id)  # A live session would slow down the next size's jobs, as it is meant to.
 
 
 def start_and_speed(bench):

@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, one after the other. All of them take about an hour and want a quiet machine."""
+"""Run every benchmark, or those named, one after the other. All of them take some hours and want a quiet machine."""
 
 import subprocess
 import sys
