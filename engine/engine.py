@@ -57,6 +57,7 @@ class Engine:
         self._consumers = TrialConsumers(decoder, participant, observer, decoder.horizon if decoder else horizon)
         self._reader = MarkerReader(self.translator.left_out)
         self._run = RunPosition()
+        self._run_being_read = 0
         self._may_follow_on = False
         self._lost_in_earlier_runs = 0.0
         self._order = itertools.count()
@@ -79,7 +80,7 @@ class Engine:
     @property
     def paused(self) -> bool:
         """Whether a `pause` marker is in force."""
-        return self._reader.assembler.paused
+        return self._reader.assembler.paused and self._run_being_read == self.run
 
     @property
     def lost_seconds(self) -> float:
@@ -96,13 +97,12 @@ class Engine:
         If it `continues` the last one, no marker was missed between them, so a trial that has begun stays open.
         If its first stamp then follows on from the last, both are one signal and no trial loses its EEG.
         """
-        self._may_follow_on = continues and rate == self.signal.rate and self.signal.count > 0
+        self._may_follow_on = continues and rate == self.signal.rate
         if not self._may_follow_on:
             self.end_run()
             self._replace_signal(rate)
         if not continues:
             self._reader.assembler.abandon()
-        self._reader.assembler.paused = False
         self._run = RunPosition(self.run + 1)
 
     def end_run(self) -> None:
@@ -234,7 +234,7 @@ class Engine:
             vouches |= marker.stamp < self._last_marker_stamp - BREAK
             self._last_marker_stamp = marker.stamp
             self._reader.look_ahead(marker, self.translator)
-        steps = self._read(marker, pending, self.translator, vouches)
+        steps = self._read(marker, pending, self.translator, self.run, vouches)
         if pending.given_up:
             self._scheduler.add(0, pending, steps)
         elif marker.sample is not None:
@@ -269,8 +269,11 @@ class Engine:
         self._unplaced = sorted(entry for entry in self._unplaced if not entry[2].given_up)
         self._emit(self._scheduler.run_given_up())
 
-    def _read(self, marker: Marker, pending: PendingMarker, translator: Translator, vouches: bool) -> Steps:
-        """Give a marker its meaning, by the map in force when it arrived, and follow the trial that it completes."""
+    def _read(self, marker: Marker, pending: PendingMarker, translator: Translator, run: int, vouches: bool) -> Steps:
+        """Give a marker its meaning, by the map and the run in which it arrived, and follow the trial that it ends."""
+        if run > self._run_being_read:  # A pause ends with its run, but holds for that run's markers that still waited.
+            self._run_being_read = run
+            self._reader.assembler.paused = False
         if vouches and pending.near is not None and not pending.given_up:
             self.signal.confirm_clock(pending.near)
         if marker.sample is not None and self.signal.timeline.came_before(marker.sample):

@@ -85,8 +85,8 @@ def test_from_files_to_a_model_and_back(server, recording, tmp_path):
             steps = []
             calibration = await client.calibrate(recordings=[upload], progress=steps.append)
             assert steps[-1].status == "done" and calibration.quality.valence.beats_chance
-            model = await client.upload_model(await client.download_model(calibration.model, tmp_path / "p01.rewp"))
-            assert (model.name, model.quality) == ("p01", calibration.quality)
+            model = await client.upload_model(await client.download_model(calibration.model, tmp_path / "own.rewp"))
+            assert (model.name, model.quality) == ("own", calibration.quality)
             session = await client.open(eeg={"recording": upload, "speed": 10_000}, model=model)
             events = [event async for event in client.events(session)]
             assert [event.seq for event in events] == list(range(1, len(events) + 1))

@@ -298,3 +298,21 @@ def test_whatever_goes_wrong_each_feedback_gets_one_trial_and_a_number_only_from
         if trial["status"] == "ok" and trial["id"]:
             used = index[trial["sample"] + np.arange(-50, 96)]
             assert np.abs(used - at(trial["id"]) - np.arange(-50, 96)).max() <= 2
+
+
+@pytest.mark.parametrize("kept", [0, 300])
+def test_a_marker_whose_eeg_a_crash_lost_gets_it_when_it_is_sent_again(kept):
+    engine = make_engine()
+    engine.receive(EEG[:kept], STAMPS[:kept], [Marker("31", START + 2)])
+    engine.start_run(250, continues=True)
+    engine.receive(EEG[kept:1000], STAMPS[kept:1000])
+    assert [(event.status, event.run) for event in engine.events() if event.type == "trial"] == [("ok", 2)]
+
+
+def test_a_pause_holds_for_the_markers_of_its_own_run_alone():
+    engine = make_engine()
+    engine.receive(EEG[:300], STAMPS[:300], [Marker('{"event": "pause"}', START + 0.5), Marker("31", START + 2)])
+    engine.start_run(250, continues=True)
+    assert not engine.paused
+    engine.receive(EEG[300:1000], STAMPS[300:1000], [Marker("30", START + 3)])
+    assert [event.reason for event in engine.events() if event.type == "trial"] == ["the session was paused", None]

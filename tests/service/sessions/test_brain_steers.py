@@ -80,10 +80,7 @@ def test_the_grid_world_is_solved_from_the_evidence_alone(server):
 
 
 def test_a_word_session_records_its_own_seed_and_its_trials_have_the_tasks_blocks(server):
-    sessions = [
-        server.open(eeg={"simulated": {"speed": 10_000}}, task={"name": "words", "seed": 0, "trials": n})
-        for n in (1, 1)
-    ]
+    sessions = [server.open(eeg={"simulated": {"speed": 10_000}}, task={"name": "words", "trials": n}) for n in (1, 1)]
     assert len({server.state(session)["request"]["task"]["seed"] for session in sessions}) == 2
     _, trials, _ = played(server, {}, {"name": "words", "schedule": "adaptive", "trials": 52})
     assert [trial["block"] for trial in trials] == [1] * 50 + [2] * 2
